@@ -83,7 +83,7 @@ func (s *Server) compose(w *worker, players []*Player) {
 	w.ends = w.ends[:0]
 	for _, p := range players {
 		if c := p.connection; c != nil {
-			c.link.Observe()
+			c.link.Observe(w.encoder)
 			for i := c.firstCall; i < len(s.calls.calls); i++ {
 				call := &s.calls.calls[i]
 				w.callBytes[call.RPC.Index] += uint64(c.link.Call(w.encoder, call))

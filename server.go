@@ -171,13 +171,13 @@ func (s *Server) decideVisibility() {
 }
 
 func (s *Server) capture() {
-	needed := s.rewind.OldestTick(s.tick)
+	baseline := s.tick
 	for _, p := range s.players {
 		if p.connection != nil {
-			needed = min(needed, p.connection.link.OldestTick())
+			baseline = min(baseline, p.connection.link.OldestTick())
 		}
 	}
-	s.state.Begin(s.tick, needed)
+	s.state.Begin(s.tick, baseline, s.rewind.OldestTick(s.tick))
 	s.snapshot.Capture()
 	s.warnIfClamped(&s.snapshot.Coder)
 	for _, e := range s.teleports {

@@ -49,6 +49,14 @@ func (a Audience) And(b Audience) Audience {
 	return Audience{a.Groups | b.Groups, a.OwnerOnly || b.OwnerOnly, a.OthersOnly || b.OthersOnly}
 }
 
+// under returns the audience without the groups that are on everywhere, given those that are not.
+func (a Audience) under(limited Flags) Audience {
+	if a.OwnerOnly {
+		limited = 0
+	}
+	return Audience{a.Groups & limited, a.OwnerOnly, a.OthersOnly}
+}
+
 // Admits reports whether a player in relation r is in the audience.
 func (a Audience) Admits(r Relation) bool {
 	if r.Owned() {
@@ -112,30 +120,46 @@ func (v *View) Relation(slot uint32) Relation {
 	if v.Owned.Has(slot) {
 		return Owning
 	}
-	groups := AllSyncGroups
+	groups := AllSyncGroups &^ v.Limited
 	for limited := v.Limited; limited != 0; limited &= limited - 1 {
-		if g := bits.TrailingZeros16(uint16(limited)); !v.On[g].Has(slot) {
-			groups &^= 1 << g
-		}
+		groups |= limited & -limited & -Flags(v.On[bits.TrailingZeros16(uint16(limited))].Word(slot>>6)>>(slot&63)&1)
 	}
 	return Relation(groups)
 }
 
-// admitted returns those of spans for which the player is in the audience: spans itself, or a list in *scratch.
-func (v *View) admitted(scratch *[]bitset.Span, spans []bitset.Span, a Audience) []bitset.Span {
+// relate is Relation for a list of slots. It puts each one's above relationShift.
+func (v *View) relate(slots []uint32) {
+	const slotMask = 1<<relationShift - 1
+	everywhere := uint32(AllSyncGroups&^v.Limited) << relationShift
+	owned := v.Owned
+	for i, slot := range slots {
+		slots[i] = slot | everywhere | uint32(Owning)<<relationShift&-uint32(owned.Word(slot>>6)>>(slot&63)&1)
+	}
+	for limited := v.Limited; limited != 0; limited &= limited - 1 {
+		on, group := v.On[bits.TrailingZeros16(uint16(limited))], uint32(limited&-limited)<<relationShift
+		for i, related := range slots {
+			slots[i] = related | group&-uint32(on.Word(related&slotMask>>6)>>(related&63)&1)
+		}
+	}
+}
+
+// admitted returns those of a list for which the player is in the audience: list itself, or a list in dst, which must be
+// as long. few says that nearly all are expected to go.
+func (v *View) admitted(dst, list bitset.Packed, a Audience, few bool) bitset.Packed {
 	if a.OthersOnly {
-		spans = bitset.AndNot(*scratch, spans, v.Owned)
-		*scratch = spans
+		list = list.AndNot(dst, v.Owned)
 	}
 	if a.OwnerOnly {
-		*scratch = bitset.And(*scratch, spans, v.Owned)
-		return *scratch
+		return list.AndFew(dst, v.Owned)
 	}
 	for groups := a.Groups & v.Limited; groups != 0; groups &= groups - 1 {
-		spans = bitset.And(*scratch, spans, v.On[bits.TrailingZeros16(uint16(groups))])
-		*scratch = spans
+		if on := v.On[bits.TrailingZeros16(uint16(groups))]; few {
+			list = list.AndFew(dst, on)
+		} else {
+			list = list.And(dst, on)
+		}
 	}
-	return spans
+	return list
 }
 
 // near returns which of 64 slots have a group on that the game keeps off by default.

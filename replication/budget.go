@@ -3,8 +3,6 @@ package replication
 import (
 	"math"
 	"slices"
-
-	"github.com/sightline-engine/sightline/internal/bitset"
 )
 
 // backlog is what a link remembers of the entities that its budget held back.
@@ -52,7 +50,7 @@ type candidate struct {
 //
 // The player's own go first. A share then goes to keeping entities in step and bringing more into step, and for the rest
 // everything competes by priority times frames waited.
-func (l *Link) ration(e *Encoder, f *draft, allowance int) int {
+func (l *Link) ration(e *Encoder, f *frame, allowance int) int {
 	lengthen(&l.waited, 64*len(l.words))
 	if movingCost := l.gatherCandidates(e, f); l.lastRationed != f.tick { // a second try sees only what the first kept
 		l.lastRationed = f.tick
@@ -105,12 +103,14 @@ func (l *Link) reviseSteadyShare(movingCost, allowance int) {
 func (l *Link) isMine(slot uint32) bool { return l.mine(slot>>6)>>(slot&63)&1 != 0 }
 
 // gatherCandidates lists a frame's entities, and returns what the changed ones would cost as deltas.
-func (l *Link) gatherCandidates(e *Encoder, f *draft) (movingCost int) {
+func (l *Link) gatherCandidates(e *Encoder, f *frame) (movingCost int) {
 	e.candidates = e.candidates[:0]
 	e.costs = reused(e.costs, 64*len(l.words))
 	e.marked.Grow(len(l.words))
-	for _, span := range f.spans {
-		e.gather.Or(span)
+	for _, p := range f.parts {
+		for span := range p.list.All() {
+			e.gather.Or(span)
+		}
 	}
 	e.spans = e.gather.Drain(e.spans[:0])
 	for _, span := range e.spans {
@@ -118,10 +118,10 @@ func (l *Link) gatherCandidates(e *Encoder, f *draft) (movingCost int) {
 			e.costs[slot] = 0
 		}
 	}
-	for i := range l.lanes {
-		for _, span := range f.lane(i) {
+	for _, p := range f.parts {
+		for span := range p.list.All() {
 			for slot := range span.All() {
-				e.costs[slot] += l.lanes[i].cost
+				e.costs[slot] += l.lanes[p.lane].cost
 			}
 		}
 	}
@@ -144,7 +144,7 @@ func (l *Link) gatherCandidates(e *Encoder, f *draft) (movingCost int) {
 	clear(e.marked)
 
 	// Ties go by this order, so it must be the same in each frame for an entity to be sent often enough to catch up.
-	for _, span := range f.records {
+	for span := range f.records.list.All() {
 		span.Mask &= e.gather.Word(span.Word)
 		for slot := range span.All() {
 			if l.waited[slot] == 0 {
@@ -154,10 +154,10 @@ func (l *Link) gatherCandidates(e *Encoder, f *draft) (movingCost int) {
 			}
 		}
 	}
-	first := max(0, slices.IndexFunc(f.records, func(s bitset.Span) bool { return s.Word >= l.cursor }))
-	resting := 0
-	for i := range f.records {
-		span := f.records[(first+i)%len(f.records)]
+	records := f.records.list
+	first, resting := records.Words(0, 64*l.cursor).Len(), 0
+	for i := range records.Len() {
+		span := records.Span((first + i) % records.Len())
 		if span.Mask &^= e.gather.Word(span.Word); resting < maxCandidates {
 			resting += int(popCount(span.Mask))
 			l.cursor = span.Word + 1
@@ -238,36 +238,31 @@ func chooseOneIfNone(candidates []candidate, among func(candidate) bool) int {
 }
 
 // keepMarked removes the unmarked entities from a frame, and puts them behind.
-func (l *Link) keepMarked(e *Encoder, f *draft) {
-	for _, spans := range [][]bitset.Span{f.spans, f.records} {
-		for _, span := range spans {
+func (l *Link) keepMarked(e *Encoder, f *frame) {
+	for p := range f.allParts() {
+		for span := range p.list.All() {
 			span.Mask &^= e.marked[span.Word]
 			l.ownDeferred = l.ownDeferred || span.Mask&l.mine(span.Word) != 0
 			e.gather.Or(span)
 		}
+		p.set(e.lists.keep(p.list.And(e.lists.room(p.list.Len()), e.marked)))
 	}
+	f.parts = slices.DeleteFunc(f.parts, func(p part) bool { return p.count == 0 })
 	e.spans = e.gather.Drain(e.spans[:0])
 	for _, span := range e.spans {
 		l.touch(span)
 	}
 	l.due = append(l.due, e.spans...)
-	kept, start := 0, int32(0)
-	for i := range l.lanes {
-		e.spans = bitset.And(e.spans, f.spans[start:f.bounds[i+1]], e.marked)
-		kept += copy(f.spans[kept:], e.spans)
-		start, f.bounds[i+1] = f.bounds[i+1], int32(kept)
-	}
-	f.spans, f.records = f.spans[:kept], bitset.And(f.records, f.records, e.marked)
 }
 
 // served restarts the wait of the entities in a frame, and frees the counts a while after the backlog has cleared.
-func (b *backlog) served(f *draft, keptTicks uint32) {
-	if b.ownDeferred = false; b.waited == nil || f.tick-b.lastRationed > keptTicks {
+func (b *backlog) served(f *frame, keptTicks uint32) {
+	if f.tick-b.lastRationed > keptTicks {
 		b.waited, b.steadyShare = nil, 0
 		return
 	}
-	for _, spans := range [][]bitset.Span{f.spans, f.records} {
-		for _, span := range spans {
+	for p := range f.allParts() {
+		for span := range p.list.All() {
 			for slot := range span.All() {
 				if int(slot) < len(b.waited) {
 					b.waited[slot] = 0

@@ -3,7 +3,6 @@ package replication
 import (
 	"encoding/binary"
 
-	"github.com/sightline-engine/sightline/internal/bitio"
 	"github.com/sightline-engine/sightline/internal/bitset"
 )
 
@@ -104,8 +103,7 @@ func (l *Link) introduce(e *Encoder, id NetID) {
 
 func (l *Link) pushIntroduction(e *Encoder, id NetID, shape *Shape, portrait *Portrait) {
 	e.message.Truncate(0)
-	e.records.reset()
-	e.message.Write(e.putEntity(&e.message, bitio.Code{}, id, shape, portrait))
+	e.putPortrait(&e.message, id, shape, portrait)
 	var buf [16]byte
 	l.streams[callStream].push(appendNumbers(append(buf[:0], messageIntroduce), l.state.tick, id.Slot), e.message.Bytes())
 }

@@ -68,23 +68,18 @@ func (c *Coder) load(f *Field, rows []Row, cells []uint32) {
 	offset := f.Offset
 	switch {
 	case f.Kind == KindQuantised:
-		scale := 1 / f.Step
-		for i := range rows {
-			steps := f.float(rows[i].Value) * scale
-			if !(math.Abs(steps) < math.MaxInt32) {
-				steps = c.clamp(f, steps)
+		for scale := 1 / f.Step; len(rows) > 0; rows = rows[1:] {
+			if rows = f.loadSteps(rows, cells, scale, -math.MaxInt32, math.MaxInt32); len(rows) == 0 {
+				break
 			}
-			rows[i].put(cells, 0, nearest(steps))
+			rows[0].put(cells, 0, nearest(c.clamp(f, f.float(rows[0].Value)*scale)))
 		}
 	case f.Kind == KindAngle:
-		turn := float64(f.Steps)
-		scale := turn / (2 * math.Pi)
-		for i := range rows {
-			steps := f.float(rows[i].Value) * scale
-			if !(steps >= 0 && steps < turn-0.5) {
-				steps = c.wrap(f, steps)
+		for scale := float64(f.Steps) / (2 * math.Pi); len(rows) > 0; rows = rows[1:] {
+			if rows = f.loadSteps(rows, cells, scale, -0.5, float64(f.Steps)-0.5); len(rows) == 0 {
+				break
 			}
-			rows[i].put(cells, 0, nearest(steps))
+			rows[0].put(cells, 0, nearest(c.wrap(f, f.float(rows[0].Value)*scale)))
 		}
 	case f.Kind == KindQuaternion && f.Bits != 0:
 		for i := range rows {
@@ -113,6 +108,27 @@ func (c *Coder) load(f *Field, rows []Row, cells []uint32) {
 			}
 		}
 	}
+}
+
+// loadSteps rounds a float field for as long as it lies strictly between two numbers of steps, and returns the rows left.
+func (f *Field) loadSteps(rows []Row, cells []uint32, scale, low, high float64) []Row {
+	if f.Size == 4 {
+		return rows[loadSteps[float32](rows, cells, f.Offset, scale, low, high):]
+	}
+	return rows[loadSteps[float64](rows, cells, f.Offset, scale, low, high):]
+}
+
+//go:noinline
+func loadSteps[T float32 | float64](rows []Row, cells []uint32, offset uintptr, scale, low, high float64) int {
+	for i := range rows {
+		row := &rows[i]
+		steps := float64(float64(*(*T)(unsafe.Add(row.Value, offset))) * scale)
+		if !(steps > low && steps < high) {
+			return i
+		}
+		row.put(cells, 0, nearest(steps))
+	}
+	return len(rows)
 }
 
 // nearest rounds x, which must fit an int32. Adding 1.5·2^52 leaves the rounded integer in the low bits of the sum.

@@ -18,68 +18,82 @@ const (
 // Compose adds the current tick's packets for this link to e. Call it on ticks that send, after Observe and the calls.
 func (l *Link) Compose(e *Encoder) {
 	s := l.state
+	e.gather.Grow(len(l.words))
 	l.resolve(e)
-	l.notes.expire(l.streams[callStream].acked, s)
-	l.streamLargeValues(e)
-	l.writeSchemaChunk(e)
+	if !l.notes.isEmpty() {
+		l.notes.expire(l.streams[callStream].acked, s)
+	}
+	if s.largeCount+len(l.large.order) > 0 {
+		l.streamLargeValues(e)
+	}
+	if l.wantedChunk >= 0 {
+		l.writeSchemaChunk(e)
+	}
 
-	f := &e.draft
-	f.frame = l.newFrame(s.tick)
+	f := l.newFrame(s.tick)
 	l.plan(e, f)
+	e.sections.input.base, e.sections.input.older = l.base.tickOrZero(), l.older.tickOrZero()
 
 	budget := l.congestion.window
 	if s.tick-l.heardAt > s.length {
 		budget = l.congestion.floor // nobody may be listening
 	}
-	room := budget
-	if waiting := l.streams[callStream].waiting() + l.streams[valueStream].waiting(); waiting > 0 {
+	room, waiting := budget, l.streams[callStream].waiting()+l.streams[valueStream].waiting()
+	if waiting > 0 {
 		room -= min(waiting+2*pieceHeader, budget/2)
 	}
-	first := e.Len()
-	l.writeEntities(e, f, room)
-	l.writeStreams(e, f, first, budget, budget-room)
-
-	last := e.start(e.Len() - 1)
-	if e.out.Bytes()[last] |= flagLast; l.ownDeferred {
-		e.out.Bytes()[last] |= flagOwnDeferred
+	first, start := e.Len(), e.out.Len()
+	if l.writeEntities(e, f, room); waiting > 0 {
+		l.writeStreams(e, f, first, budget, budget-room)
 	}
-	e.fragment(first, f.tick)
-	l.sent(e, f, first)
+
+	flags := &e.out.Bytes()[e.start(e.Len()-1)]
+	if *flags |= flagLast; l.ownDeferred {
+		*flags |= flagOwnDeferred
+	}
+	if e.out.Len()-start > MaxPacket {
+		e.fragment(first, f.tick)
+	}
+	f.bytes = e.out.Len() - start
+	l.sent(e, f)
 }
 
 // writeEntities writes a frame's entities into as many packets as they need, after cutting it down to room bytes.
-func (l *Link) writeEntities(e *Encoder, f *draft, room int) {
-	first := e.Len()
-	allowance := costPerByte * max(room-headerAllowance*(1+room/MaxPacket), room/2)
-	for f.count(); ; {
+func (l *Link) writeEntities(e *Encoder, f *frame, room int) {
+	first, start := e.Len(), e.out.Len()
+	allowance := costPerByte * max(room-headerAllowance*(1+int(uint(room)/MaxPacket)), room>>1)
+	for {
 		entities, expected := MaxEntities, l.estimate(f)
 		if expected > allowance {
 			entities = l.ration(e, f, allowance)
-			f.count()
 			expected = l.estimate(f)
 		}
-		e.truncate(first)
-		clear(e.attemptedUsage)
+		if e.usage != nil {
+			clear(e.attemptedUsage)
+		}
 		l.writePackets(e, f, expected)
-		size := e.out.Len() - e.start(first)
+		size := e.out.Len() - start
 		if size <= room && len(f.ends) <= maxFramePackets || entities <= 2 || expected == 0 {
 			return
 		}
 		// Writing has corrected the estimates. Aim a little lower too, so that this ends.
 		allowance = min(allowance, l.estimate(f)*min(room, size)/size) * 15 / 16
+		e.truncate(first)
 	}
 }
 
-func (l *Link) writePackets(e *Encoder, f *draft, expected int) {
+func (l *Link) writePackets(e *Encoder, f *frame, expected int) {
 	f.ends, f.pieces = f.ends[:0], f.pieces[:0]
 	for lo := uint32(0); lo != noSlot; {
 		hi, only := uint32(noSlot), false
 		for aim := packetAim; ; {
 			if expected > packetRoom {
-				hi, only = l.cut(e, f, lo, aim)
+				hi, only = l.cut(f, lo, aim)
 			}
 			start := e.out.Len()
-			copy(e.usageBefore, e.attemptedUsage)
+			if e.usage != nil {
+				copy(e.usageBefore, e.attemptedUsage)
+			}
 			l.writePacket(e, f, lo, hi)
 			size := e.out.Len() - start
 			if size <= MaxPacket || only {
@@ -99,13 +113,13 @@ func (l *Link) writePackets(e *Encoder, f *draft, expected int) {
 
 // cut returns where a packet that starts at slot lo should end to hold a cost of about aim, and whether it then holds one
 // entity at most. It cuts between words where it can, so that players who see the same get the same sections.
-func (l *Link) cut(e *Encoder, f *draft, lo uint32, aim int) (hi uint32, only bool) {
+func (l *Link) cut(f *frame, lo uint32, aim int) (hi uint32, only bool) {
 	// Look a short way ahead at a time, so that cutting a frame takes time in proportion to it.
 	const stretch = 64
 	spent := 0
 	for from := lo; int(from>>6) < len(l.words); from = from&^63 + 64*stretch {
 		var costs [stretch]int32
-		l.eachCost(e, f, from, from&^63+64*stretch, func(s bitset.Span, cost int32) { costs[s.Word-from>>6] += popCount(s.Mask) * cost })
+		l.eachCost(f, from, from&^63+64*stretch, func(s bitset.Span, cost int32) { costs[s.Word-from>>6] += popCount(s.Mask) * cost })
 		for i, cost := range costs {
 			if spent+int(cost) <= aim {
 				spent += int(cost)
@@ -115,15 +129,15 @@ func (l *Link) cut(e *Encoder, f *draft, lo uint32, aim int) (hi uint32, only bo
 			if spent > aim/2 {
 				return word, false
 			}
-			return l.cutWord(e, f, max(lo, word), aim-spent, spent == 0)
+			return l.cutWord(f, max(lo, word), aim-spent, spent == 0)
 		}
 	}
 	return noSlot, false
 }
 
-func (l *Link) cutWord(e *Encoder, f *draft, lo uint32, aim int, empty bool) (hi uint32, only bool) {
+func (l *Link) cutWord(f *frame, lo uint32, aim int, empty bool) (hi uint32, only bool) {
 	var costs [64]int32
-	l.eachCost(e, f, lo, lo&^63+64, func(s bitset.Span, cost int32) {
+	l.eachCost(f, lo, lo&^63+64, func(s bitset.Span, cost int32) {
 		for slot := range s.All() {
 			costs[slot&63] += cost
 		}
@@ -141,7 +155,8 @@ func (l *Link) cutWord(e *Encoder, f *draft, lo uint32, aim int, empty bool) (hi
 	return lo&^63 + 64, empty && taken == 1
 }
 
-func (l *Link) writeHeader(e *Encoder, f *draft) {
+// writeHeader returns the last bits of the header, unwritten, with room for a lane's step after them.
+func (l *Link) writeHeader(e *Encoder, f *frame) bitio.Code {
 	w, s := &e.out, l.state
 	out := fixed(packetState, kindBits+2)
 	if !l.heard {
@@ -162,33 +177,50 @@ func (l *Link) writeHeader(e *Encoder, f *draft) {
 	out = bitio.Golomb(uint32(len(f.ends)), 0).Then(fixed(uint32(l.sequence&0xff), 8))
 	if l.requestsToAcknowledge {
 		w.Write(out.Then(fixed(uint32(l.requests.received)&(1<<offsetBits-1)<<1|1, offsetBits+1)))
-	} else {
-		w.Write(out.Then(fixed(0, 1)))
+		return bitio.Code{}
 	}
+	return out.Then(fixed(0, 1))
 }
 
-func (l *Link) writePacket(e *Encoder, f *draft, lo, hi uint32) {
-	l.writeHeader(e, f)
-	previous := -1
-	for i, lane := range l.state.schema.Lanes {
-		if f.bounds[i] == f.bounds[i+1] {
-			continue
-		}
-		if spans := bitset.Clip(&e.clipped, f.lane(i), lo, hi); len(spans) > 0 {
-			e.out.Golomb(uint32(i-previous), 1)
-			if previous = i; lo == 0 && hi == noSlot {
-				l.writeSection(e, lane, spans, int(f.counts[i]))
-			} else {
-				l.writeSection(e, lane, spans, bitset.Count(spans))
+func (l *Link) writePacket(e *Encoder, f *frame, lo, hi uint32) {
+	out, previous, whole := l.writeHeader(e, f), int32(-1), lo == 0 && hi == noSlot
+	for i := range f.parts {
+		p, total := &f.parts[i], int(f.parts[i].count)
+		if !whole {
+			clipped := e.clip(p, lo, hi)
+			if p = &clipped; p.count == 0 {
+				continue
 			}
 		}
+		l.writeSection(e, out.Then(bitio.Golomb(uint32(p.lane-previous), 1)), p, total)
+		out, previous = bitio.Code{}, p.lane
 	}
-	e.out.Golomb(0, 1)
-	l.writeRecords(e, bitset.Clip(&e.clipped, f.records, lo, hi))
+	out = out.Then(bitio.Golomb(0, 1))
+	records := &f.records
+	if !whole {
+		clipped := e.clip(records, lo, hi)
+		records = &clipped
+	}
+	if records.count == 0 {
+		e.out.Write(out.Then(noSlots))
+		return
+	}
+	e.out.Write(out)
+	l.writeRecords(e, records, int(f.records.count))
+}
+
+// clip returns what a part has from slot lo up to hi.
+func (e *Encoder) clip(p *part, lo, hi uint32) part {
+	clipped := *p
+	if clipped.list = p.list.Words(lo, hi); (lo|hi)&63 != 0 {
+		clipped.list = e.lists.keep(clipped.list.Clip(e.lists.room(clipped.list.Len()), lo, hi))
+	}
+	clipped.count = int32(clipped.list.Count())
+	return clipped
 }
 
 // writeStreams fills the rest of the budget, or at least reserved bytes, with pieces of the streams.
-func (l *Link) writeStreams(e *Encoder, f *draft, first, budget, reserved int) {
+func (l *Link) writeStreams(e *Encoder, f *frame, first, budget, reserved int) {
 	const leastPiece = 16
 	left := max(budget-(e.out.Len()-e.start(first)), reserved)
 	for i := range l.streams {
@@ -218,16 +250,19 @@ func (l *Link) writeStreams(e *Encoder, f *draft, first, budget, reserved int) {
 }
 
 // sent files a frame that has been written.
-func (l *Link) sent(e *Encoder, f *draft, first int) {
-	f.bytes = e.out.Len() - e.start(first)
+func (l *Link) sent(e *Encoder, f *frame) {
 	l.congestion.bytesSent += uint64(f.bytes)
 	l.congestion.packetsSent += uint64(len(f.ends))
-	l.requestsToAcknowledge = false
-	l.served(f, l.state.length)
-	l.keep(f, l.touched)
-	l.touched = bitset.Emptied(l.touched)
+	if l.requestsToAcknowledge, l.ownDeferred = false, false; l.waited != nil {
+		l.served(f, l.state.length)
+	}
+	f.touched, f.missing = e.lists.pack(l.touched), 1<<len(f.ends)-1
+	l.pending = append(l.pending, f)
+	if l.touched != nil {
+		e.spareLists, l.touched = append(e.spareLists, l.touched[:0]), nil
+	}
 	if l.state.schema.Predicts {
-		for _, span := range f.records {
+		for span := range f.records.list.All() {
 			if span.Mask &= l.mine(span.Word); span.Mask != 0 {
 				l.due = append(l.due, span)
 			}

@@ -19,18 +19,23 @@ type Encoder struct {
 	// by default.
 	Priority func(player uint8, id NetID) float32
 
-	draft   draft
-	earlier [][]earlierChanges // by lane and by the age of the baseline
-	gather  bitset.Sparse
-	marked  bitset.Set
-	// moving lists the entities that are behind and changed in this tick.
-	moving                 []movingSpan
-	spans, extra, clipped  []bitset.Span
+	// tick is the one that lists and agendas were last made ready for.
+	tick    uint32
+	lists   listStore
+	agendas agendas
+	// moving lists the entities that are behind and changed in this tick, and lost those that were just found to be lost.
+	moving []movingSpan
+	lost   []bitset.Span
+	// spareLists is lent to links, which would otherwise each keep as much as they ever needed.
+	spareLists [][]bitset.Span
+
+	gather                 bitset.Sparse
+	marked                 bitset.Set
+	spans                  []bitset.Span
 	costs                  []int32
 	candidates             []candidate
 	sections               sectionEncoder
-	records                recordCoder
-	recordMemos            [128]recordMemo
+	records                recordEncoder
 	differ                 differ
 	patch                  []byte
 	patchBase, patchTarget string
@@ -44,9 +49,18 @@ type Encoder struct {
 // NewEncoder returns an Encoder for the links of one State.
 func NewEncoder(s *State) *Encoder {
 	lanes := len(s.schema.Lanes)
-	e := &Encoder{state: s, earlier: make([][]earlierChanges, lanes), records: recordCoder{schema: s.schema}}
-	e.sections.memos, e.sections.caches, e.draft.counts = make([][]sectionMemo, lanes), make([][]rowCache, lanes), make([]int32, lanes)
+	e := &Encoder{state: s}
+	e.records.schema = s.schema
+	e.sections.memos, e.sections.caches = make([][]sectionMemo, lanes), make([][]rowCache, lanes)
 	return e
+}
+
+// beginTick frees what the links no longer need. They have taken their own copies of the lists older than the history.
+func (e *Encoder) beginTick() {
+	s := e.state
+	e.tick = s.tick
+	e.lists.begin(s.tick, max(s.baseline, s.tick-min(s.tick, s.length+uint32(s.session.SendEvery))))
+	e.agendas.reset(len(s.lanes))
 }
 
 // Len returns the number of packets collected.
@@ -88,6 +102,12 @@ func (e *Encoder) charge(index int, bits uint) {
 	if e.usage != nil {
 		e.attemptedUsage[index] += int(bits)
 	}
+}
+
+// chargeCell counts what putCells writes for one cell.
+func (e *Encoder) chargeCell(index int, c []cell, value, other []uint32, change bool) {
+	code, _ := joinCells(c, value, other, change, 0)
+	e.charge(index, code.Len)
 }
 
 // FieldUsage is the bits that one field's values have taken.

@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"iter"
 	"math/bits"
 	"slices"
 
@@ -11,53 +12,96 @@ import (
 // frames, which is four seconds or more. Older frames count as lost.
 const pendingHistories = 4
 
-// frame is what one tick sent to one client, kept until its fate is known.
+// frame is what one tick sent to one client, kept until its fate is known. Its lists are in a listStore, until it is
+// detached.
 type frame struct {
 	tick uint32
-	// lists holds lists of entities, each from one of bounds to the next: those sent as deltas, lane by lane; those sent
-	// whole; and those that fell behind in this frame. It starts at index start of the ring with number ring.
-	lists  bitset.Packed
-	bounds []int32
-	start  int
-	ring   uint32
-	// Packet i carried the slots from ends[i-1] up to ends[i].
-	ends   []uint32
-	pieces []piece
-	bytes  int
-
-	acked uint64 // by packet
 	// judged frames can gain no more acknowledgements. Of retried ones, the lost entities have been sent again.
-	judged, retried bool
+	judged, retried, detached bool
+	// missing has a bit for each packet that has not been acknowledged.
+	missing uint64
+	bytes   int
+	// Packet i carried the slots from ends[i-1] up to ends[i].
+	ends []uint32
+	// parts holds the entities sent as deltas, in the order of their lanes, and records those sent whole.
+	parts   []part
+	records part
+	// touched lists the entities that fell behind in this frame, in any order.
+	touched bitset.Packed
+	pieces  []piece
+
+	// Most frames need no more than this, and so lie in one stretch of memory.
+	firstEnds  [2]uint32
+	firstParts [3]part
 }
+
+// part is some of a frame's entities.
+type part struct {
+	list  bitset.Packed
+	count int32
+	lane  int32
+	// shared says that list is an offer's, and earlier that not all of it changed in this lane in this tick.
+	shared, earlier bool
+}
+
+func (p *part) set(list bitset.Packed) { p.list, p.count, p.shared = list, int32(list.Count()), false }
 
 type piece struct {
 	extent
 	packet, stream uint8
 }
 
-// list returns one of the lists of a frame, which may be nil. A lane's has the lane's index.
-func (f *frame) list(index int) bitset.Packed {
+func (f *frame) tickOrZero() uint32 {
 	if f == nil {
-		return bitset.Packed{}
+		return 0
 	}
-	return f.lists.Slice(int(f.bounds[index]), int(f.bounds[index+1]))
+	return f.tick
 }
 
-func (f *frame) recordList() int  { return len(f.bounds) - 3 }
-func (f *frame) touchedList() int { return len(f.bounds) - 2 }
+// list returns what a frame, which may be nil, sent in a lane.
+func (f *frame) list(lane int32) bitset.Packed {
+	if f != nil {
+		for i := range f.parts {
+			if f.parts[i].lane == lane {
+				return f.parts[i].list
+			}
+		}
+	}
+	return bitset.Packed{}
+}
 
-func (f *frame) missing() uint64 { return ^f.acked & (1<<len(f.ends) - 1) }
+// allParts yields the parts and then the records.
+func (f *frame) allParts() iter.Seq[*part] {
+	return func(yield func(*part) bool) {
+		for i := range f.parts {
+			if !yield(&f.parts[i]) {
+				return
+			}
+		}
+		yield(&f.records)
+	}
+}
+
+// detach copies the lists, so that a client that has stopped answering does not keep those of all the others in memory.
+func (f *frame) detach() {
+	for p := range f.allParts() {
+		p.list = p.list.Clone()
+	}
+	f.touched, f.detached = f.touched.Clone(), true
+}
 
 // eachEntity calls fn with the entities of the given packets: their whole records, and with deltas also the rest.
-func (f *frame) eachEntity(e *Encoder, packets uint64, deltas bool, fn func(bitset.Span)) {
-	for list := f.recordList(); list >= 0 && packets != 0 && (deltas || list == f.recordList()); list-- {
-		e.spans = f.list(list).AppendTo(e.spans[:0])
-		for rest := packets; rest != 0 && len(e.spans) > 0; rest &= rest - 1 {
-			i, lo := bits.TrailingZeros64(rest), uint32(0)
-			if i > 0 {
-				lo = f.ends[i-1]
-			}
-			for _, span := range bitset.Clip(&e.clipped, e.spans, lo, f.ends[i]) {
+func (f *frame) eachEntity(packets uint64, deltas bool, fn func(bitset.Span)) {
+	for packets &= 1<<len(f.ends) - 1; packets != 0; packets &= packets - 1 {
+		i, lo := bits.TrailingZeros64(packets), uint32(0)
+		if i > 0 {
+			lo = f.ends[i-1]
+		}
+		for span := range f.records.list.Between(lo, f.ends[i]) {
+			fn(span)
+		}
+		for j := 0; deltas && j < len(f.parts); j++ {
+			for span := range f.parts[j].list.Between(lo, f.ends[i]) {
 				fn(span)
 			}
 		}
@@ -72,68 +116,24 @@ type frames struct {
 	pending     []*frame
 	spare       []*frame
 	newestAcked uint32
-
-	// ring holds the lists of those frames, one after another, up to head. It is replaced when it is too small, and when it
-	// has been too large for a while; the frames in the old one keep that alive.
-	ring               bitset.Packed
-	head               int
-	rings, oversizeFor uint32
 }
 
 func (fs *frames) newFrame(tick uint32) *frame {
 	last := len(fs.spare) - 1
 	if last < 0 {
-		return &frame{tick: tick}
+		f := &frame{tick: tick}
+		f.ends, f.parts = f.firstEnds[:0], f.firstParts[:0]
+		return f
 	}
 	f := fs.spare[last]
 	fs.spare = fs.spare[:last]
-	f.tick, f.acked, f.judged, f.retried = tick, 0, false, false
+	f.tick, f.judged, f.retried = tick, false, false
 	return f
-}
-
-// keep makes a frame pending, with its lists in the ring.
-func (fs *frames) keep(d *draft, touched []bitset.Span) {
-	const patience = 32
-	f, size := d.frame, len(d.spans)+len(d.records)+len(touched)
-	live, tail := size, -1
-	note := func(old *frame) {
-		if old != nil && old.lists.Len() > 0 {
-			if live += old.lists.Len(); tail < 0 && old.ring == fs.rings {
-				tail = old.start
-			}
-		}
-	}
-	note(fs.older)
-	note(fs.base)
-	for _, old := range fs.pending {
-		note(old)
-	}
-	if fs.oversizeFor++; fs.ring.Len() <= 3*live+64 {
-		fs.oversizeFor = 0
-	}
-	limit := fs.ring.Len()
-	if tail >= fs.head {
-		limit = tail - 1
-	} else if fs.head+size > limit {
-		if fs.head = 0; tail >= 0 {
-			limit = tail - 1
-		}
-	}
-	if fs.head+size > limit && size > 0 || fs.oversizeFor > patience {
-		fs.ring, fs.head, fs.oversizeFor = bitset.NewPacked(live+live/3+32), 0, 0
-		fs.rings++
-	}
-	f.start, f.ring = fs.head, fs.rings
-	fs.head = fs.ring.Fill(fs.ring.Fill(fs.ring.Fill(fs.head, d.spans), d.records), touched)
-	f.lists = fs.ring.Slice(f.start, fs.head)
-	f.bounds = append(append(f.bounds[:0], d.bounds...), int32(size-len(touched)), int32(size))
-	fs.pending = append(fs.pending, f)
 }
 
 func (fs *frames) recycle(f *frame) {
 	const kept = 8
-	if f != nil && len(fs.spare) < kept {
-		f.lists = bitset.Packed{}
+	if f != nil && len(fs.spare) < kept && !f.detached {
 		fs.spare = append(fs.spare, f)
 	}
 }
@@ -144,7 +144,7 @@ func (l *Link) resolve(e *Encoder) {
 	tick := l.state.tick
 	complete, judged := 0, 0 // how many pending frames reach to the newest of each kind
 	for i, f := range l.pending {
-		whole := f.missing() == 0
+		whole := f.missing == 0
 		if !whole && f.tick >= l.newestAcked && len(l.pending)-i < pendingHistories*int(l.state.length) {
 			break
 		}
@@ -169,14 +169,19 @@ func (l *Link) resolve(e *Encoder) {
 	}
 	if l.base == nil && judged > 0 {
 		l.settle(e, judged)
-		return
+		judged = 0
+	}
+	for i := 0; i < len(l.pending) && tick-l.pending[i].tick >= l.state.length; i++ {
+		if !l.pending[i].detached {
+			l.pending[i].detach()
+		}
 	}
 	// The next whole frame would show which of the lost entities have been sent since. If none comes, do not wait.
 	const patience = 3
 	for _, f := range l.pending[:max(0, judged-patience)] {
 		if !f.retried {
 			f.retried = true
-			f.eachEntity(e, f.missing(), true, l.touch)
+			f.eachEntity(f.missing, true, l.touch)
 		}
 	}
 }
@@ -185,20 +190,20 @@ func (l *Link) resolve(e *Encoder) {
 func (l *Link) judge(f *frame) {
 	f.judged = true
 	for _, p := range f.pieces {
-		if f.acked>>p.packet&1 != 0 {
+		if f.missing>>p.packet&1 == 0 {
 			l.streams[p.stream].ack(p.extent)
 		} else {
 			l.streams[p.stream].lose(p.extent)
 		}
 	}
-	l.congestion.judged(f.tick, f.bytes, len(f.ends), bits.OnesCount64(f.missing()))
+	l.congestion.judged(f.tick, f.bytes, len(f.ends), bits.OnesCount64(f.missing))
 }
 
 // settle retires the oldest n pending frames.
 func (l *Link) settle(e *Encoder, n int) {
 	firstLost, anyRecords := n, false
 	for i, f := range l.pending[:n] {
-		if anyRecords = anyRecords || f.list(f.recordList()).Len() > 0; f.missing() != 0 {
+		if anyRecords = anyRecords || f.records.count > 0; f.missing != 0 {
 			firstLost = min(firstLost, i)
 		}
 	}
@@ -206,7 +211,7 @@ func (l *Link) settle(e *Encoder, n int) {
 		l.decideInStep(e, n, firstLost)
 	}
 	for _, f := range l.pending[:n] {
-		if f.missing() == 0 {
+		if f.missing == 0 {
 			l.recycle(l.older)
 			l.base, l.older = f, l.base
 		} else {
@@ -226,35 +231,33 @@ func (l *Link) decideInStep(e *Encoder, n, firstLost int) {
 		again[span.Word] |= span.Mask
 	}
 	arrived := func(s bitset.Span) {
-		w := &l.words[s.Word]
 		s.Mask &^= again[s.Word]
-		w.unsure &^= s.Mask
-		if l.inStep[s.Word] |= s.Mask & w.known &^ decided.Word(s.Word); l.disowned.Word(s.Word) != 0 {
-			l.disowned[s.Word] &^= s.Mask
-		}
-		if firstLost < n {
-			decided.Or(s)
-		}
+		l.arrived(s, decided.Set[s.Word])
+		decided.Or(s)
 	}
 	lost := func(s bitset.Span) {
 		if s.Mask &^= decided.Word(s.Word); s.Mask != 0 {
 			l.inStep[s.Word] &^= s.Mask
-			l.due = append(l.due, s)
+			e.lost = append(e.lost, s)
 			decided.Or(s)
 		}
 	}
 	for i, f := range slices.Backward(l.pending) {
-		if i < n {
+		if i < n && firstLost == n {
+			for s := range f.records.list.All() {
+				s.Mask &^= again[s.Word]
+				l.arrived(s, 0)
+			}
+		} else if i < n {
 			// Deltas come only from entities that were in step, which matters only if an earlier loss says otherwise.
-			f.eachEntity(e, f.acked, i > firstLost, arrived)
-			f.eachEntity(e, f.missing(), true, lost)
+			f.eachEntity(^f.missing, i > firstLost, arrived)
+			f.eachEntity(f.missing, true, lost)
 		}
 		if i > 0 {
-			words, masks := f.list(f.touchedList()).Parts()
-			for j, word := range words {
-				again[word] |= masks[j]
+			for span := range f.touched.All() {
+				again[span.Word] |= span.Mask
 			}
-			anyAgain = anyAgain || len(words) > 0
+			anyAgain = anyAgain || f.touched.Len() > 0
 		}
 	}
 	if anyAgain {
@@ -262,5 +265,14 @@ func (l *Link) decideInStep(e *Encoder, n, firstLost int) {
 	}
 	if firstLost < n {
 		e.spans = decided.Drain(e.spans[:0])
+	}
+}
+
+// arrived notes that the client has the newest record of some entities, and puts in step those that were not lost since.
+func (l *Link) arrived(s bitset.Span, lostSince uint64) {
+	w := &l.words[s.Word]
+	w.unsure &^= s.Mask
+	if l.inStep[s.Word] |= s.Mask & w.known &^ lostSince; int(s.Word) < len(l.disowned) {
+		l.disowned[s.Word] &^= s.Mask
 	}
 }

@@ -1,6 +1,10 @@
 package replication
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/sightline-engine/sightline/internal/bitset"
+)
 
 // A value longer than maxInlineValue goes through a reliable stream of its own, each version as a patch to the last one
 // queued. Versions are skipped while the stream is busy, so a value that changes faster than the link can carry only lags.
@@ -23,9 +27,6 @@ func (l *Link) streamLargeValues(e *Encoder) {
 		if s.lanes[i].largeCount > 0 {
 			l.findLargeValues(e, s.schema.Lanes[i])
 		}
-	}
-	if len(large.order) == 0 {
-		return
 	}
 	large.patched = large.patched[:0]
 	large.order = slices.DeleteFunc(large.order, func(key valueKey) bool {
@@ -61,8 +62,9 @@ func (l *Link) streamLargeValues(e *Encoder) {
 
 // findLargeValues starts following those of a lane's large values that the player may see.
 func (l *Link) findLargeValues(e *Encoder, lane *Lane) {
-	e.extra = l.state.lanes[lane.Index].large.AppendSpans(e.extra[:0])
-	for _, span := range l.view.admitted(&e.spans, e.extra, lane.Audience) {
+	e.spans = l.state.lanes[lane.Index].large.AppendSpans(e.spans[:0])
+	list := bitset.Pack(e.lists.room(len(e.spans)), e.spans)
+	for span := range l.view.admitted(list, list, lane.Audience, false).All() {
 		span.Mask &= l.words[span.Word].known
 		for slot := range span.All() {
 			key := valueKey{NetID{slot, l.state.slots[slot].generation}, int32(lane.Index)}

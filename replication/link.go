@@ -26,9 +26,8 @@ type Link struct {
 	due, touched []bitset.Span
 
 	frames
-	// lanes and codes are how the coder has adapted to what this player was sent.
+	// lanes and scales are how the coder has adapted to what this player was sent.
 	lanes      []laneStats
-	codes      []code
 	scales     []scale
 	recordCost int32
 
@@ -53,20 +52,27 @@ func NewLink(state *State, view *View, player uint8, budget int) *Link {
 	schema := state.schema
 	l := &Link{
 		state: state, view: view, player: player,
-		lanes: make([]laneStats, len(schema.Lanes)), codes: make([]code, schema.cellCount), scales: make([]scale, schema.cellCount),
+		lanes: make([]laneStats, len(schema.Lanes)), scales: make([]scale, schema.cellCount),
 		recordCost: initialRecordCost,
 		congestion: newCongestion(budget, state.session),
 	}
+	codes := make([]code, schema.cellCount)
 	for i, lane := range schema.Lanes {
-		l.lanes[i].cost = costOf(8+6*len(lane.cells), 1)
+		l.lanes[i] = laneStats{cost: costOf(8+6*len(lane.cells), 1), codes: codes[lane.firstCell:][:len(lane.cells)]}
 	}
 	l.heardAt, l.wantedChunk = state.tick, -1
 	return l
 }
 
 // Observe takes in what the sealed tick did to the entities that the player knows. Call it once in every tick.
-func (l *Link) Observe() {
+func (l *Link) Observe(e *Encoder) {
 	s := l.state
+	if e.tick != s.tick {
+		e.beginTick()
+	}
+	if last := len(e.spareLists) - 1; l.touched == nil && last >= 0 {
+		l.touched, e.spareLists = e.spareLists[last], e.spareLists[:last]
+	}
 	l.grow((len(s.slots) + 63) / 64)
 	if !l.started {
 		l.started = true

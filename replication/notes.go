@@ -62,6 +62,8 @@ func (n *notes) about(slot uint32) (wait int64, teleportedAt uint32) {
 	return n.pins.get(slot).until, n.teleports[slot]
 }
 
+func (n *notes) isEmpty() bool { return len(n.pinOrder)+len(n.teleportOrder) == 0 }
+
 // expire drops the pins whose calls have arrived, and the teleports that are older than the history.
 func (n *notes) expire(acked int64, s *State) {
 	if len(n.pinOrder) > 0 {

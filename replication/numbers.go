@@ -41,15 +41,6 @@ func (c cell) unfold(v uint32) uint32 {
 	return v & c.mask()
 }
 
-// absolute returns the code of v, which is one bit if it is the same as like.
-func (c cell) absolute(v, like uint32) bitio.Code {
-	if c.small && v != like {
-		return fixed(1, 1).Then(bitio.Sized(c.fold(v)))
-	}
-	differs := uint64(min(v^like, 1)) // often a coin toss, so not a branch
-	return bitio.Code{Bits: (uint64(v)<<1 | 1) & -differs, Len: 1 + uint(c.width)&-uint(differs)}
-}
-
 // fixed returns v as a code of n bits.
 func fixed(v uint32, n uint) bitio.Code { return bitio.Code{Bits: uint64(v), Len: n} }
 
@@ -66,12 +57,37 @@ func (c cell) getAbsolute(r *bitio.Reader, like uint32) uint32 {
 // narrowWidth is the width up to which a new value is as short as a difference of unknown size.
 const narrowWidth = 10
 
-// change returns the code of v for a reader that has base, with no guess at how far it moved.
-func (c cell) change(v, base uint32) bitio.Code {
-	if c.width <= narrowWidth || v == base {
-		return c.absolute(v, base)
+// putCells writes values for a reader that has others, in a bit for each that is the same. The rest go whole, as an
+// absolute, unless they are a change: the others are then earlier values, with no guess at how far they have moved.
+func putCells(w *bitio.Writer, cells []cell, values, others []uint32, change bool) {
+	for done := 0; done < len(cells); {
+		var out bitio.Code
+		out, done = joinCells(cells, values, others, change, done)
+		w.Write(out)
 	}
-	return fixed(1, 1).Then(bitio.Sized(zigzag(v-base, c.shift())))
+}
+
+// joinCells codes as many cells as fit one code, from an index on, and returns the index of the next.
+func joinCells(cells []cell, values, others []uint32, change bool, i int) (out bitio.Code, next int) {
+	values, others = values[:len(cells)], others[:len(cells)]
+	for ; uint(i) < uint(len(cells)); i++ {
+		v, c := values[i], &cells[i]
+		code := fixed(0, 1)
+		if v != others[i] {
+			code = fixed(v, uint(c.width))
+			if change && c.width > narrowWidth {
+				code = bitio.Sized(zigzag(v-others[i], c.shift()))
+			} else if c.small {
+				code = bitio.Sized(c.fold(v))
+			}
+			code = fixed(1, 1).Then(code)
+		}
+		if out.Len+code.Len > bitio.MaxCode {
+			break
+		}
+		out = out.Then(code)
+	}
+	return out, i
 }
 
 func (c cell) getChange(r *bitio.Reader, base uint32) uint32 {

@@ -2,25 +2,9 @@ package replication
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/sightline-engine/sightline/internal/bitset"
 )
-
-// draft is a frame while it is composed.
-type draft struct {
-	*frame
-	// spans holds the entities to send as deltas: those of lane i from bounds[i] to bounds[i+1].
-	spans  []bitset.Span
-	bounds []int32
-	// records holds the entities to send whole.
-	records []bitset.Span
-	// counts and recordCount say how many entities those lists held at the last count.
-	counts      []int32
-	recordCount int
-}
-
-func (f *draft) lane(index int) []bitset.Span { return f.spans[f.bounds[index]:f.bounds[index+1]] }
 
 type movingSpan struct {
 	bitset.Span
@@ -46,160 +30,111 @@ func revised(cost int32, bits, entities, total int) int32 {
 }
 
 // plan decides which entities a frame would carry if it had no budget.
-func (l *Link) plan(e *Encoder, f *draft) {
-	s := l.state
-	spans, bounds := f.spans[:0], append(f.bounds[:0], 0)
-	e.moving = e.moving[:0]
-	anyEarlier := false
-	for i := range s.lanes {
-		changes := &s.lanes[i]
-		if changes.count > 0 {
-			spans = l.planLane(e, spans, l.view.admitted(&e.spans, changes.now, s.schema.Lanes[i].Audience), l.lanes[i].cost)
+func (l *Link) plan(e *Encoder, f *frame) {
+	base, inStep := l.state.tick, bitset.Set(nil)
+	if l.base != nil {
+		base, inStep = l.base.tick, l.inStep
+	}
+	f.parts, e.moving = f.parts[:0], e.moving[:0]
+	offers := e.agenda(base, l.view.Limited)
+	for i := range offers {
+		o := &offers[i]
+		if o.audience.OwnerOnly && len(o.riders) == 0 && !o.part.list.Intersects(l.view.Owned) {
+			continue
 		}
-		bounds = append(bounds, int32(len(spans)))
-		anyEarlier = anyEarlier || l.base != nil && changes.lastEarlier > l.base.tick
+		f.parts = append(f.parts, o.part)
+		p := &f.parts[len(f.parts)-1]
+		if o.audience != (Audience{}) || !p.list.In(inStep) {
+			l.narrow(e, p, o.audience, inStep)
+		}
+		if len(o.riders) > 0 {
+			l.addRiders(e, p, o.riders)
+		}
+		if p.count == 0 {
+			f.parts = f.parts[:len(f.parts)-1]
+		}
 	}
-	f.spans, f.bounds = spans, bounds
-	if anyEarlier && (len(spans) > 0 || s.schema.Predicts) {
-		l.planEarlier(e, f)
+	if f.records = (part{}); len(e.moving)+len(e.lost)+len(l.due)+len(l.touched) > 0 {
+		l.planRecords(e, f)
 	}
-	if f.records = f.records[:0]; len(e.moving)+len(l.due)+len(l.touched) == 0 {
+}
+
+// narrow cuts an offer's part down to the entities that the player is admitted to and that are in step. It notes the known
+// ones that changed and are not in step.
+func (l *Link) narrow(e *Encoder, p *part, audience Audience, inStep bitset.Set) {
+	const fewOf = 16
+	room, stats := e.lists.room(p.list.Len()), &l.lanes[p.lane]
+	list := l.view.admitted(room, p.list, audience, stats.few)
+	if stats.few = fewOf*list.Len() < p.list.Len(); list.Len() == 0 {
+		p.list, p.count = list, 0
 		return
 	}
+	e.spans = e.spans[:0]
+	p.set(e.lists.keep(list.Split(room, inStep, &e.spans)))
+	for _, span := range e.spans {
+		if span.Mask &= l.words[span.Word].known & l.state.lanes[p.lane].changed.Word(span.Word); span.Mask != 0 {
+			e.moving = append(e.moving, movingSpan{span, stats.cost})
+		}
+	}
+}
+
+func (l *Link) addRiders(e *Encoder, p *part, riders []riders) {
+	found := false
+	for i := range riders {
+		r := &riders[i]
+		for span := range l.view.admitted(e.lists.room(r.list.Len()), r.list, r.audience, true).All() {
+			if span.Mask &= l.inStep[span.Word]; span.Mask != 0 {
+				e.gather.Or(span)
+				found = true
+			}
+		}
+	}
+	if found {
+		p.set(e.withGathered(p.list))
+		p.earlier = true
+	}
+}
+
+// withGathered returns a list joined with what has been gathered.
+func (e *Encoder) withGathered(list bitset.Packed) bitset.Packed {
+	e.spans = e.gather.Drain(e.spans[:0])
+	return e.lists.keep(list.Or(e.lists.room(list.Len()+len(e.spans)), e.spans))
+}
+
+func (l *Link) planRecords(e *Encoder, f *frame) {
 	for _, m := range e.moving {
 		e.gather.Or(m.Span)
 	}
 	for _, span := range l.touched {
 		e.gather.Or(span)
 	}
-	for _, span := range l.due {
-		span.Mask &= l.behind(span.Word)
-		e.gather.Or(span)
-	}
-	f.records, l.due = e.gather.Drain(f.records), bitset.Emptied(l.due)
-}
-
-// planLane appends the changed entities that are in step, and notes the known ones that are not.
-func (l *Link) planLane(e *Encoder, dst, changed []bitset.Span, cost int32) []bitset.Span {
-	inStep, n := l.inStep, len(dst)
-	if l.base == nil {
-		inStep = nil
-	}
-	dst = slices.Grow(dst, len(changed))[:n+len(changed)]
-	for _, span := range changed {
-		mask := span.Mask & inStep.Word(span.Word)
-		dst[n] = bitset.Span{Word: span.Word, Mask: mask}
-		if n += int((mask | -mask) >> 63); mask != span.Mask {
-			if span.Mask &= l.words[span.Word].known &^ mask; span.Mask != 0 {
-				e.moving = append(e.moving, movingSpan{span, cost})
-			}
+	for _, spans := range [...][]bitset.Span{l.due, e.lost} {
+		for _, span := range spans {
+			span.Mask &= l.behind(span.Word)
+			e.gather.Or(span)
 		}
 	}
-	return dst[:n]
-}
-
-// planEarlier adds the lanes that changed since the baseline but not in this tick. An entity that is sent at all must
-// bring those too, or the client could mix two ticks. So must a predicted one, until it is acknowledged.
-func (l *Link) planEarlier(e *Encoder, f *draft) {
-	s := l.state
-	e.marked.Grow(len(l.words))
-	marked := e.marked
-	for _, span := range f.spans {
-		marked[span.Word] |= span.Mask
-	}
-	var repeated bitset.Set
-	if s.schema.Predicts {
-		repeated = l.view.Owned
-	}
-	for i := range s.lanes {
-		if s.lanes[i].lastEarlier <= l.base.tick {
-			continue
-		}
-		extra := e.extra[:0]
-		for _, span := range e.changedEarlier(i, l.base.tick) {
-			if span.Mask &= marked[span.Word] | repeated.Word(span.Word); span.Mask != 0 {
-				if span.Mask &= l.inStep[span.Word]; span.Mask != 0 {
-					extra = append(extra, span)
-				}
-			}
-		}
-		if e.extra = extra; len(extra) > 0 {
-			if extra = l.view.admitted(&e.spans, extra, s.schema.Lanes[i].Audience); len(extra) > 0 {
-				f.addToLane(i, extra, &e.clipped)
-			}
-		}
-	}
-	for _, span := range f.spans {
-		marked[span.Word] = 0
-	}
-}
-
-func (f *draft) addToLane(index int, extra []bitset.Span, scratch *[]bitset.Span) {
-	start, end := f.bounds[index], f.bounds[index+1]
-	*scratch = append((*scratch)[:0], f.spans[start:]...)
-	f.spans = bitset.Union(f.spans[:start], (*scratch)[:end-start], extra)
-	grown := int32(len(f.spans)) - end
-	f.spans = append(f.spans, (*scratch)[end-start:]...)
-	for i := index + 1; i < len(f.bounds); i++ {
-		f.bounds[i] += grown
-	}
-}
-
-type earlierChanges struct {
-	tick  uint32
-	spans []bitset.Span
-}
-
-// changedEarlier returns the slots that changed in a lane after the base tick, but not in the current one. Players with
-// the same baseline share the answer.
-func (e *Encoder) changedEarlier(lane int, base uint32) []bitset.Span {
-	s := e.state
-	if e.earlier[lane] == nil {
-		e.earlier[lane] = make([]earlierChanges, s.length)
-	}
-	known := &e.earlier[lane][s.tick-base]
-	if known.tick != s.tick {
-		changes := &s.lanes[lane]
-		for tick := base + 1; tick < s.tick; tick++ {
-			for _, span := range changes.byTick[tick&(s.length-1)] {
-				e.gather.Or(span)
-			}
-		}
-		for _, span := range changes.now {
-			if int(span.Word) < len(e.gather.Set) {
-				e.gather.Set[span.Word] &^= span.Mask
-			}
-		}
-		known.tick, known.spans = s.tick, e.gather.Drain(known.spans[:0])
-	}
-	return known.spans
+	l.due, e.lost = bitset.Emptied(l.due), e.lost[:0]
+	f.records.set(e.withGathered(bitset.Packed{}))
 }
 
 // eachCost calls fn with each span of a frame from slot lo up to hi, and the cost of each entity in it.
-func (l *Link) eachCost(e *Encoder, f *draft, lo, hi uint32, fn func(span bitset.Span, cost int32)) {
-	for i := range l.lanes {
-		for _, span := range bitset.Clip(&e.clipped, f.lane(i), lo, hi) {
-			fn(span, l.lanes[i].cost)
+func (l *Link) eachCost(f *frame, lo, hi uint32, fn func(span bitset.Span, cost int32)) {
+	for i := range f.parts {
+		for span := range f.parts[i].list.Between(lo, hi) {
+			fn(span, l.lanes[f.parts[i].lane].cost)
 		}
 	}
-	for _, span := range bitset.Clip(&e.clipped, f.records, lo, hi) {
+	for span := range f.records.list.Between(lo, hi) {
 		fn(span, l.recordCost)
 	}
 }
 
-// count counts a frame's entities.
-func (f *draft) count() {
-	for i := range f.counts {
-		f.counts[i] = int32(bitset.Count(f.lane(i)))
-	}
-	f.recordCount = bitset.Count(f.records)
-}
-
-// estimate returns the cost of a frame as last counted, going by the last one written.
-func (l *Link) estimate(f *draft) int {
-	cost := f.recordCount * int(l.recordCost)
-	for i, n := range f.counts {
-		cost += int(n) * int(l.lanes[i].cost)
+// estimate returns the cost of a frame, going by the last one written.
+func (l *Link) estimate(f *frame) int {
+	cost := int(f.records.count) * int(l.recordCost)
+	for i := range f.parts {
+		cost += int(f.parts[i].count) * int(l.lanes[f.parts[i].lane].cost)
 	}
 	return cost
 }

@@ -2,27 +2,32 @@ package replication
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/sightline-engine/sightline/internal/bitio"
-	"github.com/sightline-engine/sightline/internal/bitset"
 )
 
 // A row is the coded residuals of one streaming entity. It depends only on the entity, the two baseline ticks and the
 // codes, so players who agree on those share it.
 
-// streamed holds where an entity's cells lie in a lane's history. older is base if the older frame did not send it.
-type streamed struct{ now, base, older int32 }
-
 type rowEncoder struct {
 	history               *history[uint32]
 	baseTable, olderTable []int32
 	ratio                 int64
+	columns               []column
 
-	at        []streamed
-	residuals []uint32
-	orders    []uint8
-	slots     []uint32
-	ends      []uint32
+	slots []uint32
+	coded []codedRow
+}
+
+// column is how one cell of a row is coded.
+type column struct {
+	ratio        int64
+	shift, order uint
+}
+
+func (c column) residual(now, base, older uint32) uint32 {
+	return zigzag(now-extrapolate(base, older, c.ratio, c.shift), c.shift)
 }
 
 func (e *Encoder) prepareRows(lane *Lane, in *sectionInput) {
@@ -31,46 +36,112 @@ func (e *Encoder) prepareRows(lane *Lane, in *sectionInput) {
 	if r.baseTable, r.olderTable = h.table(in.base), h.table(in.base); in.older != 0 {
 		r.olderTable = h.table(in.older)
 	}
-}
-
-// locate finds the cells of the entities that putRows is to write.
-func (r *rowEncoder) locate(slots []uint32, unusual []unusualRow) {
-	at := reused(r.at, len(slots))
-	now, base, older, stride := r.history.now, r.baseTable, r.olderTable, int32(r.history.stride)
-	for i, slot := range slots {
-		word, within := slot>>6, int32(slot&63)*stride
-		at[i] = streamed{pageOf(now, word) + within, pageOf(base, word) + within, pageOf(older, word) + within}
-	}
-	for _, u := range unusual {
-		if u.index < len(at) && !u.twice {
-			at[u.index].older = at[u.index].base
-		}
-	}
-	r.at = at
-}
-
-func (e *Encoder) putRows(w *bitio.Writer, lane *Lane, codes []code, ends []uint32) {
-	r, columns := &e.sections.rowEncoder, len(lane.cells)
-	r.residuals, r.orders = reused(r.residuals, columns*len(r.at)), r.orders[:0]
+	r.columns = reused(r.columns, len(lane.cells))
 	for i, c := range lane.cells {
-		r.orders = append(r.orders, codes[i].order())
-		residuals(r.residuals[i:], columns, r.history.data[i:], r.at, codes[i].ratio(r.ratio), c.shift())
-	}
-	w.Golombs(r.residuals, r.orders, ends)
-	for i := 0; e.usage != nil && i < len(r.residuals); i++ {
-		e.charge(lane.firstCell+i%columns, bitio.Golomb(r.residuals[i], uint(r.orders[i%columns])).Len)
+		r.columns[i] = column{in.codes[i].ratio(r.ratio), c.shift(), uint(in.codes[i].order())}
 	}
 }
 
-func residuals(dst []uint32, stride int, data []uint32, entities []streamed, ratio int64, shift uint) {
-	if ratio == 0 {
-		for i, at := range entities {
-			dst[i*stride] = zigzag(data[at.now]-data[at.base], shift)
+// olderTableOf returns the baseline's table for an entity that the older frame did not send, which predicts no motion.
+func (r *rowEncoder) olderTableOf(u unusualRow) []int32 {
+	if u.twice {
+		return r.olderTable
+	}
+	return r.baseTable
+}
+
+func (r *rowEncoder) cells(table []int32, slot uint32) []uint32 {
+	return r.history.data[r.history.offset(table, slot):]
+}
+
+// rowBatch is how many rows are coded at a time, so that the working lists stay in the nearest cache.
+const rowBatch = 128
+
+// codedRow is where an entity's cells lie in the history, and its row so far. The bits are wrong once it is longer than a
+// code may be.
+type codedRow struct {
+	now, base, older int32
+	len              uint32
+	bits             uint64
+}
+
+// code returns the rows of up to rowBatch entities. It goes column by column, which keeps each loop within the registers.
+func (r *rowEncoder) code(slots []uint32, olderTable []int32) []codedRow {
+	r.coded = reused(r.coded, len(slots))
+	locate(r.coded, slots, r.history.now, r.baseTable, olderTable, int32(len(r.columns)))
+	for i := range r.columns {
+		r.columns[i].addTo(r.coded, &r.history.data[i])
+	}
+	return r.coded
+}
+
+func locate(rows []codedRow, slots []uint32, now, base, older []int32, stride int32) {
+	rows = rows[:len(slots)]
+	for i, slot := range slots {
+		word, within, row := slot>>6, int32(slot&63)*stride, &rows[i]
+		row.now, row.base, row.older = pageOf(now, word)+within, pageOf(base, word)+within, pageOf(older, word)+within
+		row.len, row.bits = 0, 0
+	}
+}
+
+// cellAt returns the cell at an offset from the history's tables, which is always within its pages.
+func cellAt(cells *uint32, offset int32) uint32 {
+	return *(*uint32)(unsafe.Add(unsafe.Pointer(cells), 4*int(offset)))
+}
+
+func (c column) addTo(rows []codedRow, cells *uint32) {
+	table, short := bitio.TableOf(c.order)
+	for i := range rows {
+		row := &rows[i]
+		var code bitio.Code
+		if residual := c.residual(cellAt(cells, row.now), cellAt(cells, row.base), cellAt(cells, row.older)); residual < short {
+			code = table.Code(residual)
+		} else {
+			code = bitio.Golomb(residual, c.order)
 		}
+		row.bits |= code.Bits << (row.len & 63)
+		row.len += uint32(code.Len)
+	}
+}
+
+// putLong writes a row that is longer than a code.
+func (r *rowEncoder) putLong(w *bitio.Writer, row *codedRow) {
+	buf, at := w.Open(9 * len(r.columns))
+	for i := range r.columns {
+		c, cells := &r.columns[i], r.history.data[i:]
+		at = at.Golomb(buf, c.residual(cells[row.now], cells[row.base], cells[row.older]), c.order)
+	}
+	w.Close(at)
+}
+
+func (r *rowEncoder) put(w *bitio.Writer, rows []codedRow) {
+	for len(rows) > 0 {
+		buf, at := w.Open(7 * len(rows))
+		for ; len(rows) > 0 && rows[0].len <= bitio.MaxCode; rows = rows[1:] {
+			at = at.Write(buf, bitio.Code{Bits: rows[0].bits, Len: uint(rows[0].len)})
+		}
+		for w.Close(at); len(rows) > 0 && rows[0].len > bitio.MaxCode; rows = rows[1:] {
+			r.putLong(w, &rows[0])
+		}
+	}
+}
+
+// putRows writes the rows of some entities, from the cache unless that is nil.
+func (e *Encoder) putRows(w *bitio.Writer, lane *Lane, slots []uint32, olderTable []int32, cache *rowCache) {
+	r := &e.sections.rowEncoder
+	if cache != nil {
+		w.Copy(&cache.long, cache.rows, slots)
 		return
 	}
-	for i, at := range entities {
-		dst[i*stride] = zigzag(data[at.now]-extrapolate(data[at.base], data[at.older], ratio, shift), shift)
+	for batch := range slices.Chunk(slots, rowBatch) {
+		rows := r.code(batch, olderTable)
+		r.put(w, rows)
+		for i := 0; e.usage != nil && i < len(r.columns); i++ {
+			c, cells := &r.columns[i], r.history.data[i:]
+			for _, row := range rows {
+				e.charge(lane.firstCell+i, bitio.Golomb(c.residual(cells[row.now], cells[row.base], cells[row.older]), c.order).Len)
+			}
+		}
 	}
 }
 
@@ -84,9 +155,9 @@ type rowCache struct {
 	demand, lastDemand int
 
 	filled bool
-	has    bitset.Set
 	rows   []bitio.Row // by slot
-	out    bitio.Writer
+	// long holds the rows that do not fit a Row.
+	long bitio.Writer
 }
 
 // rowCacheFor returns the rows for a section, or nil if it had better code its own.
@@ -96,7 +167,7 @@ func (e *Encoder) rowCacheFor(lane *Lane, in *sectionInput) *rowCache {
 		leastSection  = 8
 	)
 	s := e.state
-	if min(in.count, 64*in.inBase.Len()) < leastSection || in.older == 0 || e.usage != nil {
+	if min(int(in.count), 64*in.inBase.Len()) < leastSection || in.older == 0 || e.usage != nil {
 		return nil
 	}
 	if e.sections.caches[lane.Index] == nil {
@@ -114,7 +185,7 @@ func (e *Encoder) rowCacheFor(lane *Lane, in *sectionInput) *rowCache {
 		}
 		if other.baseAge == s.tick-in.base && other.olderAge == s.tick-in.older && slices.Equal(other.codes, in.codes) {
 			// Copying a row takes about a quarter of the time of coding it.
-			if other.demand += in.count; !other.filled && 2*other.lastDemand > 3*s.lanes[lane.Index].count {
+			if other.demand += int(in.count); !other.filled && 2*other.lastDemand > 3*s.lanes[lane.Index].count {
 				e.fill(other, lane, in)
 			}
 			if !other.filled {
@@ -127,28 +198,28 @@ func (e *Encoder) rowCacheFor(lane *Lane, in *sectionInput) *rowCache {
 		}
 	}
 	c.baseAge, c.olderAge, c.codes = s.tick-in.base, s.tick-in.older, append(c.codes[:0], in.codes...)
-	c.demand, c.lastDemand, c.filled = in.count, 0, false
+	c.demand, c.lastDemand, c.filled = int(in.count), 0, false
 	return nil
 }
 
 func (e *Encoder) fill(c *rowCache, lane *Lane, in *sectionInput) {
-	const batch = 256 // rows, so that the working lists stay in the nearest cache
 	r := &e.sections.rowEncoder
-	clear(c.has)
-	c.has.Grow((len(e.state.slots) + 63) / 64)
 	c.rows = reused(c.rows, len(e.state.slots))
-	c.out.Truncate(0)
+	c.long.Truncate(0)
 	e.prepareRows(lane, in)
-	start := uint32(0)
 	for changed := e.state.lanes[lane.Index].now; len(changed) > 0; {
-		for r.slots = r.slots[:0]; len(changed) > 0 && len(r.slots) < batch; changed = changed[1:] {
-			c.has[changed[0].Word], r.slots = changed[0].Mask, changed[0].AppendTo(r.slots)
+		for r.slots = r.slots[:0]; len(changed) > 0 && len(r.slots)+64 <= rowBatch; changed = changed[1:] {
+			r.slots = changed[0].AppendTo(r.slots)
 		}
-		r.ends = reused(r.ends, len(r.slots))
-		r.locate(r.slots, nil)
-		e.putRows(&c.out, lane, in.codes, r.ends)
-		for i, end := range r.ends {
-			c.rows[r.slots[i]], start = c.out.Row(start, end), end
+		rows := r.code(r.slots, r.olderTable)
+		for i, slot := range r.slots[:len(rows)] {
+			if row := &rows[i]; row.len <= bitio.MaxCode {
+				c.rows[slot] = bitio.Code{Bits: row.bits, Len: uint(row.len)}.Row()
+			} else {
+				start := c.long.BitLen()
+				r.putLong(&c.long, row)
+				c.rows[slot] = c.long.Row(uint32(start), uint32(c.long.BitLen()))
+			}
 		}
 	}
 	c.filled = true

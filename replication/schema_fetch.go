@@ -3,7 +3,7 @@ package replication
 // writeSchemaChunk answers a client that has asked for the schema, with one chunk in each frame at most.
 func (l *Link) writeSchemaChunk(e *Encoder) {
 	wire, start := l.state.schema.wire, l.wantedChunk*schemaChunkSize
-	if start >= 0 && start < len(wire) {
+	if start < len(wire) {
 		e.out.Put(packetSchema|uint64(l.wantedChunk)<<kindBits|uint64(len(wire))<<(kindBits+16), kindBits+16+24)
 		e.out.Append(wire[start:min(len(wire), start+schemaChunkSize)])
 		e.endPacket()

@@ -1,5 +1,8 @@
 package replication
 
+// streamed holds where an entity's cells lie in a lane's history. older is base if the older frame did not send it.
+type streamed struct{ now, base, older int32 }
+
 type sectionDecoder struct {
 	streaming, sporadic []uint32
 	at                  []streamed
@@ -77,7 +80,7 @@ func (d *sectionDecoder) locateStreaming(h *history[uint32], baseTable, olderTab
 	}
 }
 
-// addResiduals is the reverse of residuals.
+// addResiduals is the reverse of column.residual, for one cell of each entity.
 func addResiduals(data []uint32, entities []streamed, residuals []uint32, stride int, ratio int64, c cell) {
 	shift, mask := c.shift(), c.mask()
 	for i := range entities {

@@ -1,7 +1,6 @@
 package replication
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/sightline-engine/sightline/internal/bitio"
@@ -15,15 +14,9 @@ import (
 // alignedSection is the number of entities from which a section lies on whole bytes, so that it can be copied.
 const alignedSection = 32
 
-type run struct{ skip, take uint32 }
-
 type sectionEncoder struct {
-	input               sectionInput
-	runs                []run
-	streaming, sporadic []uint32
-	// unusual lists the streaming entities that cannot be copied from a rowCache.
-	unusual []unusualRow
-
+	input sectionInput
+	sorter
 	rowEncoder
 	measured []scale
 	// memos and caches are by lane.
@@ -31,25 +24,18 @@ type sectionEncoder struct {
 	caches [][]rowCache
 }
 
-type unusualRow struct {
-	index int
-	// twice says that the older frame sent the entity too.
-	twice bool
-}
-
 // sectionInput is all that a section's bytes depend on, within one tick and lane.
 type sectionInput struct {
-	base, older     uint32
-	measuring       bool
-	count           int
-	codes           []code
-	spans           []bitset.Span
-	inBase, inOlder bitset.Packed
+	list, inBase, inOlder bitset.Packed
+	base, older           uint32
+	count                 int32
+	measuring, earlier    bool
+	codes                 []code
 }
 
 func (a *sectionInput) equal(b *sectionInput) bool {
-	return a.count == b.count && a.base == b.base && a.older == b.older && a.measuring == b.measuring && slices.Equal(a.spans, b.spans) &&
-		slices.Equal(a.codes, b.codes) && a.inBase.Equal(b.inBase) && a.inOlder.Equal(b.inOlder)
+	return a.count == b.count && a.base == b.base && a.older == b.older && a.measuring == b.measuring && slices.Equal(a.codes, b.codes) &&
+		a.list.Equal(b.list) && a.inBase.Equal(b.inBase) && a.inOlder.Equal(b.inOlder)
 }
 
 // sectionMemo is a section kept for other players who see the same.
@@ -61,35 +47,40 @@ type sectionMemo struct {
 	measured []scale
 }
 
-func (l *Link) writeSection(e *Encoder, lane *Lane, spans []bitset.Span, count int) {
-	stats := &l.lanes[lane.Index]
-	in := &e.sections.input
-	in.count, in.base, in.older, in.spans, in.codes = count, l.base.tick, 0, spans, l.codes[lane.firstCell:][:len(lane.cells)]
-	if lane.IsValue {
+// writeSection writes out, and then a part of a lane that has total entities in the frame.
+func (l *Link) writeSection(e *Encoder, out bitio.Code, p *part, total int) {
+	lane, stats, in := l.state.schema.Lanes[p.lane], &l.lanes[p.lane], &e.sections.input
+	changes := &l.state.lanes[p.lane]
+	in.list, in.count, in.earlier, in.codes = p.list, p.count, p.earlier, stats.codes
+	// Where no entity streams, the bytes do not depend on what the player was sent before.
+	if in.inBase = l.base.list(p.lane); lane.IsValue || p.shared && !p.earlier && p.count < alignedSection && !in.inBase.Intersects(changes.changed) {
 		in.inBase, in.inOlder, in.measuring = bitset.Packed{}, bitset.Packed{}, false
 	} else {
-		in.inBase, in.inOlder = l.base.list(lane.Index), l.older.list(lane.Index)
-		in.measuring = in.inOlder.Len() > 0 && (stats.samples < settledSamples || (l.state.frame+spans[0].First())%sampleInterval == 0)
+		in.inOlder = l.older.list(p.lane)
+		in.measuring = in.inOlder.Len() > 0 && (stats.samples < settledSamples || (l.state.frame+p.list.Span(0).First())%sampleInterval == 0)
 	}
-	if l.older != nil {
-		in.older = l.older.tick
+	w, aligned := &e.out, p.count >= alignedSection
+	start := w.BitLen() + int(out.Len)
+	if aligned {
+		w.Write(out.Then(fixed(1, 1)))
+		w.Align()
+	} else {
+		w.Write(out.Then(fixed(0, 1)))
 	}
-	start := e.out.BitLen()
 	var measured []scale
-	switch {
-	case !e.out.Bit(count >= alignedSection):
-		measured = e.encodeSection(&e.out, lane, in)
-	case 4*count >= 3*l.state.lanes[lane.Index].count && e.usage == nil:
-		// The player sees most of the lane, so others may well see the same.
+	// A player who sees most of the lane may well see the same as others. Values hold padding, so they can be copied
+	// only to a whole byte.
+	if (p.shared && !lane.IsValue || aligned && 4*int(p.count) >= 3*changes.count) && e.usage == nil {
 		memo := e.memoFor(lane, in)
-		e.out.Append(memo.out.Bytes())
+		w.AppendBits(&memo.out)
 		measured = memo.measured
-	default:
-		e.out.Align()
-		measured = e.encodeSection(&e.out, lane, in)
-		e.out.Align()
+	} else {
+		measured = e.encodeSection(w, lane, in)
 	}
-	stats.cost = revised(stats.cost, e.out.BitLen()-start, count, int(e.draft.counts[lane.Index]))
+	if aligned {
+		w.Align()
+	}
+	stats.cost = revised(stats.cost, w.BitLen()-start, int(p.count), total)
 	if len(measured) > 0 {
 		l.tune(lane, measured)
 	}
@@ -97,7 +88,7 @@ func (l *Link) writeSection(e *Encoder, lane *Lane, spans []bitset.Span, count i
 
 func (e *Encoder) memoFor(lane *Lane, in *sectionInput) *sectionMemo {
 	const memosPerLane = 16
-	memos, tick := e.sections.memos[lane.Index], e.state.tick
+	memos, tick := e.sections.memos[lane.Index], e.tick
 	if memos == nil {
 		memos = make([]sectionMemo, memosPerLane)
 		e.sections.memos[lane.Index] = memos
@@ -116,10 +107,10 @@ func (e *Encoder) memoFor(lane *Lane, in *sectionInput) *sectionMemo {
 			m = &memos[i]
 		}
 	}
-	// The baseline frames stay as they are for the rest of the tick. The codes and spans do not.
-	codes, spans := append(m.input.codes[:0], in.codes...), append(m.input.spans[:0], in.spans...)
+	// The lists stay as they are for the rest of the tick. The codes do not.
+	codes := append(m.input.codes[:0], in.codes...)
 	m.tick, m.uses, m.input = tick, 0, *in
-	m.input.codes, m.input.spans = codes, spans
+	m.input.codes = codes
 	m.out.Truncate(0)
 	m.measured = append(m.measured[:0], e.encodeSection(&m.out, lane, in)...)
 	return m
@@ -137,12 +128,13 @@ func extrapolationRatio(tick, base, older uint32) int64 {
 func (e *Encoder) encodeSection(w *bitio.Writer, lane *Lane, in *sectionInput) []scale {
 	s, h, tick := &e.sections, e.state.cells[lane.Index], e.state.tick
 	cache := e.rowCacheFor(lane, in)
-	s.split(in, cache)
-	w.Golomb(uint32(len(s.runs)), 0)
+	s.sort(in, e.state.lanes[lane.Index].changed)
+	buf, at := w.Open(6 + 12*len(s.runs))
+	at = at.Write(buf, bitio.Golomb(uint32(len(s.runs)), 0))
 	for _, r := range s.runs {
-		w.Golomb(r.skip, 0)
-		w.Golomb(r.take-1, 4)
+		at = at.Write(buf, bitio.Golomb(r.skip, 0)).Write(buf, bitio.Golomb(r.take-1, 4))
 	}
+	w.Close(at)
 	putSlots(w, s.sporadic)
 	if s.measured = s.measured[:0]; len(s.streaming) > 0 {
 		e.putStreaming(w, lane, in, cache)
@@ -154,102 +146,32 @@ func (e *Encoder) encodeSection(w *bitio.Writer, lane *Lane, in *sectionInput) [
 		}
 		return nil
 	}
-	var out bitio.Code
 	baseTable := h.table(in.base)
 	for _, slot := range s.sporadic {
 		now, base := h.data[h.offset(h.now, slot):], h.data[h.offset(baseTable, slot):]
-		for i, c := range lane.cells {
-			next := c.change(now[i], base[i])
-			if out.Len+next.Len > bitio.MaxCode {
-				w.Write(out)
-				out = bitio.Code{}
-			}
-			out = out.Then(next)
-			e.charge(lane.firstCell+i, next.Len)
+		putCells(w, lane.cells, now, base, true)
+		for i := 0; e.usage != nil && i < len(lane.cells); i++ {
+			e.chargeCell(lane.firstCell+i, lane.cells[i:i+1], now[i:], base[i:], true)
 		}
 	}
-	w.Write(out)
 	return s.measured
 }
 
 func (e *Encoder) putStreaming(w *bitio.Writer, lane *Lane, in *sectionInput, cache *rowCache) {
 	s := &e.sections
+	buf, at := w.Open(len(in.codes))
 	for _, code := range in.codes {
-		code.put(w)
+		at = at.Write(buf, code.wire())
 	}
-	e.prepareRows(lane, in)
-	if in.measuring {
-		s.locate(s.streaming[:min(len(s.streaming), sampleSize)], s.unusual)
-		for i, c := range lane.cells {
-			s.measured = append(s.measured, measure(s.history.data[i:], s.at, s.ratio, c.shift()))
-		}
-	}
-	if cache == nil {
-		s.locate(s.streaming, s.unusual)
-		e.putRows(w, lane, in.codes, nil)
-		return
+	w.Close(at)
+	if e.prepareRows(lane, in); in.measuring {
+		s.measured = s.measure(s.measured, s.streaming, s.unusual)
 	}
 	done := 0
 	for _, u := range s.unusual {
-		w.Copy(&cache.out, cache.rows, s.streaming[done:u.index])
-		s.locate(s.streaming[u.index:][:1], []unusualRow{{0, u.twice}})
-		e.putRows(w, lane, in.codes, nil)
+		e.putRows(w, lane, s.streaming[done:u.index], s.olderTable, cache)
 		done = u.index + 1
+		e.putRows(w, lane, s.streaming[u.index:done], s.olderTableOf(u), nil)
 	}
-	w.Copy(&cache.out, cache.rows, s.streaming[done:])
-}
-
-// split sorts a section's entities into streaming and sporadic ones.
-func (s *sectionEncoder) split(in *sectionInput, cache *rowCache) {
-	s.runs, s.sporadic, s.unusual = s.runs[:0], s.sporadic[:0], s.unusual[:0]
-	streaming := s.streaming[:0]
-	baseWords, baseMasks := in.inBase.Parts()
-	olderWords, olderMasks := in.inOlder.Parts()
-	if in.older == 0 {
-		olderWords, olderMasks = baseWords, baseMasks // nothing is extrapolated, so no entity is the odd one out
-	}
-	// The run under way skips this many of the baseline's list, and takes the streaming entities from this one on.
-	skipped, first := 0, 0
-	skip := func(n, at int) {
-		if at > first {
-			s.runs, skipped, first = append(s.runs, run{uint32(skipped), uint32(at - first)}), 0, at
-		}
-		skipped += n
-	}
-	b, o := 0, 0
-	for _, span := range in.spans {
-		word := uint16(span.Word)
-		for ; b < len(baseWords) && baseWords[b] < word; b++ {
-			skip(bits.OnesCount64(baseMasks[b]), len(streaming))
-		}
-		for o < len(olderWords) && olderWords[o] < word {
-			o++
-		}
-		var listed, twice uint64
-		if b < len(baseWords) && baseWords[b] == word {
-			listed = baseMasks[b]
-			b++
-		}
-		if o < len(olderWords) && olderWords[o] == word {
-			twice = olderMasks[o]
-			o++
-		}
-		usual := twice
-		if cache != nil {
-			usual &= cache.has.Word(span.Word)
-		}
-		if span.Mask^listed|span.Mask&^usual != 0 {
-			s.sporadic = bitset.Span{Word: span.Word, Mask: span.Mask &^ listed}.AppendTo(s.sporadic)
-			span.Mask &= listed
-			for left := listed &^ span.Mask; left != 0; left &= left - 1 {
-				skip(1, len(streaming)+bits.OnesCount64(span.Mask&(left&-left-1)))
-			}
-			for odd := span.Mask &^ usual; odd != 0; odd &= odd - 1 {
-				s.unusual = append(s.unusual, unusualRow{len(streaming) + bits.OnesCount64(span.Mask&(odd&-odd-1)), twice&odd&-odd != 0})
-			}
-		}
-		streaming = span.AppendTo(streaming)
-	}
-	skip(0, len(streaming))
-	s.streaming = streaming
+	e.putRows(w, lane, s.streaming[done:], s.olderTable, cache)
 }

@@ -12,8 +12,9 @@ type Shape struct {
 	// Lerp says that one of them interpolates.
 	Lerp bool
 
-	// cells and values are the lanes laid flat, in the order sent.
+	// cells and values are the lanes laid flat, in the order sent. kinds is the cells alone.
 	cells  []shapeCell
+	kinds  []cell
 	values []*Lane
 }
 
@@ -40,6 +41,7 @@ func (known *shapes) get(schema *Schema, r Relation, components ComponentSet) *S
 		for _, lane := range schema.Components[c].Lanes {
 			if lane.Audience.Admits(r) {
 				shape.Lanes, shape.Lerp = append(shape.Lanes, lane), shape.Lerp || lane.Lerp
+				shape.kinds = append(shape.kinds, lane.cells...)
 				for i, c := range lane.cells {
 					shape.cells = append(shape.cells, shapeCell{c, int32(lane.Index), int32(i), int32(lane.firstCell + i)})
 				}

@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"slices"
 	"strconv"
 	"unsafe"
 
@@ -45,6 +46,12 @@ type State struct {
 	gates               Flags
 
 	lanes []laneChanges
+	// changedFor holds, for each audience that a lane has, what changed in this tick in any such lane.
+	changedFor []audienceChanges
+	// largeCount is the sum over the lanes.
+	largeCount int
+	// baseline is the oldest tick that any link will code against.
+	baseline uint32
 
 	// What happened to entities in this tick.
 	replacing  bitset.Sparse
@@ -72,7 +79,11 @@ type laneChanges struct {
 	// byTick holds what each kept tick sent as changed, and now is the newest's.
 	byTick [][]bitset.Span
 	now    []bitset.Span
-	count  int
+	// changed is now as a dense set, and count is its size.
+	changed bitset.Set
+	count   int
+	// audience is an index of changedFor.
+	audience int
 	// last is the newest tick that sent a change, and lastEarlier the newest before the current tick.
 	last, lastEarlier uint32
 	// large holds the slots whose value is too long to travel inline.
@@ -80,11 +91,22 @@ type laneChanges struct {
 	largeCount int
 }
 
+type audienceChanges struct {
+	Audience
+	changed bitset.Set
+	any     bool
+}
+
 // NewState returns the state of an empty world.
 func NewState(schema *Schema, session Session) *State {
 	s := &State{Past: newPast(schema, int(session.TickRate)), schema: schema, session: session, lanes: make([]laneChanges, len(schema.Lanes))}
 	for i := range s.lanes {
-		s.lanes[i].byTick = make([][]bitset.Span, s.length)
+		audience := schema.Lanes[i].Audience
+		at := slices.IndexFunc(s.changedFor, func(c audienceChanges) bool { return c.Audience == audience })
+		if at < 0 {
+			at, s.changedFor = len(s.changedFor), append(s.changedFor, audienceChanges{Audience: audience})
+		}
+		s.lanes[i].byTick, s.lanes[i].audience = make([][]bitset.Span, s.length), at
 	}
 	return s
 }
@@ -133,11 +155,12 @@ func (s *State) Occupant(slot uint32) (NetID, *Species) {
 // Slots returns a bound on the slots in use.
 func (s *State) Slots() int { return len(s.slots) }
 
-// Begin starts the next tick. Values from before the tick needed will not be asked for again.
-func (s *State) Begin(tick, needed uint32) {
-	s.release(needed)
+// Begin starts the next tick. No link will code against a tick before baseline, and nothing else will ask for values from
+// before the tick needed.
+func (s *State) Begin(tick, baseline, needed uint32) {
+	s.release(min(baseline, needed))
 	s.advance(tick)
-	s.frame = tick / uint32(s.session.SendEvery)
+	s.frame, s.baseline = tick/uint32(s.session.SendEvery), baseline
 	s.reshaped, s.teleported = s.reshaped[:0], s.teleported[:0]
 }
 
@@ -147,7 +170,12 @@ func (s *State) Place(id NetID, sp *Species) {
 	if slot > MaxEntities {
 		panic("sightline: a world can hold at most " + strconv.Itoa(MaxEntities) + " entities at once")
 	}
-	lengthen(&s.slots, int(slot)+1)
+	if lengthen(&s.slots, int(slot)+1); int(slot>>6) >= len(s.replacing.Set) {
+		s.replacing.Grow(int(slot>>6) + 1)
+		for i := range s.lanes {
+			s.lanes[i].gathering.Grow(int(slot>>6) + 1)
+		}
+	}
 	old := s.slots[slot]
 	s.slots[slot] = occupant{sp, id.Generation}
 	switch {
@@ -193,24 +221,32 @@ func (s *State) Teleport(slot uint32) { s.teleported = append(s.teleported, slot
 // Capture takes the current values of a lane of cells. rows[i].Value is the component of the entity in slots[i].
 func (s *State) Capture(c *Coder, lane *Lane, slots []uint32, rows []Row) {
 	h := s.cells[lane.Index]
-	word, page, stride := ^uint32(0), int32(0), int32(h.stride)
+	for i := 0; i < len(slots); {
+		h.writable(slots[i])
+		i += placeRows(rows[i:], slots[i:], h.now, h.before, int32(h.stride))
+	}
+	c.Load(lane.Fields, rows, h.data)
+	gatherChanged(&s.lanes[lane.Index].gathering, rows, slots)
+}
+
+// placeRows points rows at their cells, up to the first whose page is still the last tick's, and returns how many.
+func placeRows(rows []Row, slots []uint32, now, before []int32, stride int32) int {
+	rows = rows[:len(slots)]
 	for i, slot := range slots {
-		if slot>>6 != word {
-			word, page = slot>>6, h.writable(slot&^63)
+		page := pageOf(now, slot>>6)
+		if page == pageOf(before, slot>>6) {
+			return i
 		}
 		rows[i].Cell, rows[i].Changed = page+int32(slot&63)*stride, 0
 	}
-	c.Load(lane.Fields, rows, h.data)
-	changes := &s.lanes[lane.Index].gathering
-	span := bitset.Span{Word: slots[0] >> 6}
+	return len(slots)
+}
+
+func gatherChanged(changes *bitset.Sparse, rows []Row, slots []uint32) {
+	rows, set := rows[:len(slots)], *changes
 	for i, slot := range slots {
-		if slot>>6 != span.Word {
-			changes.Or(span)
-			span = bitset.Span{Word: slot >> 6}
-		}
-		span.Mask |= uint64(min(rows[i].Changed, 1)) << (slot & 63)
+		set.Or(bitset.Span{Word: slot >> 6, Mask: uint64(min(rows[i].Changed, 1)) << (slot & 63)})
 	}
-	changes.Or(span)
 }
 
 // CaptureValue takes the current value of a value lane from the component at p.
@@ -232,9 +268,11 @@ func (s *State) setValue(lane *Lane, slot uint32, value []byte) {
 	changes.gathering.Or(bitset.SpanOf(slot))
 	if isLarge(old) {
 		changes.largeCount--
+		s.largeCount--
 	}
 	if changes.large.Put(slot, isLarge(h.data[i])); isLarge(h.data[i]) {
 		changes.largeCount++
+		s.largeCount++
 	}
 }
 
@@ -248,13 +286,28 @@ func (s *State) Seal() {
 	s.replaced = s.replacing.Drain(s.replaced[:0])
 	for i := range s.lanes {
 		lane := &s.lanes[i]
+		all := &s.changedFor[lane.audience]
+		for _, span := range lane.now {
+			lane.changed[span.Word], all.changed[span.Word], all.any = 0, 0, false
+		}
+	}
+	for i := range s.lanes {
+		lane := &s.lanes[i]
 		kept := &lane.byTick[s.tick&(s.length-1)]
 		if *kept = (*kept)[:0]; s.IsSending() {
 			*kept = lane.gathering.Drain(*kept)
 		}
 		lane.now, lane.count, lane.lastEarlier = *kept, bitset.Count(*kept), lane.last
-		if lane.count > 0 {
-			lane.last = s.tick
+		if lane.count == 0 {
+			continue
+		}
+		all := &s.changedFor[lane.audience]
+		lane.last, all.any = s.tick, true
+		lane.changed.Grow(len(lane.gathering.Set))
+		all.changed.Grow(len(lane.gathering.Set))
+		for _, span := range lane.now {
+			lane.changed[span.Word] = span.Mask
+			all.changed[span.Word] |= span.Mask
 		}
 	}
 }

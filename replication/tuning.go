@@ -23,12 +23,11 @@ func (c code) ratio(linear int64) int64 {
 	return linear
 }
 
-func (c code) put(w *bitio.Writer) {
+func (c code) wire() bitio.Code {
 	if c == 0 {
-		w.Put(0, 1)
-	} else {
-		w.Put(uint64(c)<<1|1, 7)
+		return fixed(0, 1)
 	}
+	return fixed(uint32(c)<<1|1, 7)
 }
 
 func getCode(r *bitio.Reader) code {
@@ -47,6 +46,9 @@ type laneStats struct {
 	cost int32
 	// samples counts the measurements so far, up to settledSamples.
 	samples int32
+	// few says that the player was admitted to nearly none of the last changes.
+	few   bool
+	codes []code
 }
 
 const (
@@ -56,16 +58,30 @@ const (
 	sampleSize     = 16
 )
 
-// measure returns the scale of one cell.
-func measure(data []uint32, entities []streamed, ratio int64, shift uint) scale {
-	entities = entities[:min(len(entities), sampleSize)]
-	var still, linear int
-	for _, at := range entities {
-		now, base := data[at.now], data[at.base]
-		still += bits.Len32(zigzag(now-base, shift))
-		linear += bits.Len32(zigzag(now-extrapolate(base, data[at.older], ratio, shift), shift))
+// measure appends the scale of each cell, over the first few streaming entities.
+func (r *rowEncoder) measure(dst []scale, slots []uint32, unusual []unusualRow) []scale {
+	r.coded = reused(r.coded, min(len(slots), sampleSize))
+	rows := r.coded
+	locate(rows, slots[:len(rows)], r.history.now, r.baseTable, r.olderTable, int32(len(r.columns)))
+	for _, u := range unusual {
+		if u.index < len(rows) && !u.twice {
+			rows[u.index].older = rows[u.index].base
+		}
 	}
-	return scale{int32(still << 8 / len(entities)), int32(linear << 8 / len(entities))}
+	for i, c := range r.columns {
+		dst = append(dst, scaleOf(rows, &r.history.data[i], column{ratio: r.ratio, shift: c.shift}))
+	}
+	return dst
+}
+
+func scaleOf(rows []codedRow, cells *uint32, linear column) scale {
+	var stillBits, linearBits int
+	for i := range rows {
+		now, base := cellAt(cells, rows[i].now), cellAt(cells, rows[i].base)
+		stillBits += bits.Len32(zigzag(now-base, linear.shift))
+		linearBits += bits.Len32(linear.residual(now, base, cellAt(cells, rows[i].older)))
+	}
+	return scale{int32(stillBits << 8 / len(rows)), int32(linearBits << 8 / len(rows))}
 }
 
 // tune folds a measurement into a lane's codes. The cost of a Golomb code is flat around its best order, so an order rises
@@ -80,7 +96,7 @@ func (l *Link) tune(lane *Lane, measured []scale) {
 	stats := &l.lanes[lane.Index]
 	stats.samples = min(stats.samples+1, settledSamples)
 	for i, m := range measured {
-		s, c := &l.scales[lane.firstCell+i], &l.codes[lane.firstCell+i]
+		s, c := &l.scales[lane.firstCell+i], &stats.codes[i]
 		s.still += (m.still - s.still) / stats.samples
 		s.linear += (m.linear - s.linear) / stats.samples
 		linear, mean := *c&codeLinear, s.still

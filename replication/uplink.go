@@ -115,9 +115,7 @@ func (rep *Replica) writeInputs(inputs [][]uint32, last uint32) {
 	previous := zero[:len(rep.schema.inputCells)]
 	for _, input := range inputs {
 		if w.Bit(!slices.Equal(input, previous)) {
-			for i, c := range rep.schema.inputCells {
-				w.Write(c.change(input[i], previous[i]))
-			}
+			putCells(w, rep.schema.inputCells, input, previous, true)
 		}
 		previous = input
 	}

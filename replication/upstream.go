@@ -128,7 +128,7 @@ func (l *Link) readAcknowledgements() {
 			continue
 		}
 		f := l.pending[i]
-		f.acked |= packets & (1<<len(f.ends) - 1)
+		f.missing &^= packets
 		if tick > l.newestAcked {
 			if tick-l.newestAcked > l.state.length/2 {
 				l.congestion.outageEnd = tick

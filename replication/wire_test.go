@@ -83,12 +83,12 @@ func TestAnExchangeIsAsTheManualSays(t *testing.T) {
 
 	down := func(x int16, call *replication.Call, want *wire) {
 		t.Helper()
-		state.Begin(state.Tick()+1, 0)
+		state.Begin(state.Tick()+1, 0, 0)
 		state.Place(id, species)
 		state.Capture(new(replication.Coder), schema.Lanes[1], []uint32{id.Slot}, []replication.Row{{Value: unsafe.Pointer(&spot{x})}})
 		state.Seal()
 		encoder.Reset()
-		if link.Observe(); call != nil {
+		if link.Observe(encoder); call != nil {
 			link.Call(encoder, call)
 		}
 		link.Compose(encoder)

@@ -32,12 +32,16 @@ func TestEveryCodeReadsBack(t *testing.T) {
 				// Write the rows apart, and copy them over.
 				var rows Writer
 				var ranges []Row
-				ends, start := make([]uint32, len(values)/2), uint32(0)
-				rows.Golombs(values, orders, ends)
-				for _, end := range ends {
-					ranges, start = append(ranges, rows.Row(start, end)), end
+				for i := 0; i < len(values); i += 2 {
+					buf, start := rows.Open(18)
+					rows.Close(start.Golomb(buf, values[i], uint(orders[0])).Golomb(buf, values[i+1], uint(orders[1])))
+					ranges = append(ranges, rows.Row(uint32(start.BitLen()), uint32(rows.BitLen())))
 				}
-				w.Copy(&rows, ranges, []uint32{0, 1, 2}[:len(ends)])
+				if len(values) > 0 && rng.IntN(2) == 0 {
+					w.AppendBits(&rows)
+				} else {
+					w.Copy(&rows, ranges, []uint32{0, 1, 2}[:len(ranges)])
+				}
 				checks = append(checks, func(r *Reader) {
 					got := make([]uint32, len(values))
 					r.Golombs(got, orders)

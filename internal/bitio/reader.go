@@ -3,6 +3,7 @@ package bitio
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 )
 
 // Reader reads what a Writer wrote. No input makes it panic: past the end, or after a code that cannot be, reads give
@@ -28,7 +29,12 @@ func (r *Reader) Fail() { r.pos = r.end + 1 }
 // BitsLeft returns how many bits are unread.
 func (r *Reader) BitsLeft() int { return max(0, int(r.end)-int(r.pos)) }
 
-func (r *Reader) peek() uint64 { return binary.LittleEndian.Uint64(r.buf[r.pos>>3:]) >> (r.pos & 7) }
+func (r *Reader) peek() uint64 { return wordAt(r.buf, r.pos) }
+
+// wordAt returns at least 57 bits. It checks no bounds: see Reader.buf.
+func wordAt(buf []byte, pos uint) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(buf)), pos>>3))[:]) >> (pos & 7)
+}
 
 // Get reads n bits. n is at most 56.
 func (r *Reader) Get(n uint) uint64 {
@@ -42,16 +48,23 @@ func (r *Reader) Bit() bool { return r.Get(1) != 0 }
 
 // Golomb reads a value in the exponential Golomb code of order k.
 func (r *Reader) Golomb(k uint) uint32 {
-	zeros := uint(bits.TrailingZeros64(r.peek()))
-	if zeros+k > 32 {
+	word := r.peek()
+	zeros := uint(bits.TrailingZeros64(word | 1<<63))
+	top := zeros + k
+	if top > 32 {
 		r.Fail()
 		return 0
 	}
-	r.Get(zeros + 1)
-	return uint32(r.Get(zeros+k) + 1<<(zeros+k) - 1<<k)
+	word >>= (zeros + 1) & 63
+	if r.pos = min(r.pos+zeros+1, r.end+1); zeros+top >= MaxCode {
+		word = r.peek()
+	}
+	r.pos = min(r.pos+top, r.end+1)
+	lead := uint64(1) << (top & 63)
+	return uint32(word&(lead-1) + lead - 1<<(k&31))
 }
 
-// Golombs reads what Writer.Golombs wrote, in one flat loop, because calls are dear in WebAssembly.
+// Golombs reads rows of values, with an order for each column, in one flat loop, because calls are dear in WebAssembly.
 func (r *Reader) Golombs(values []uint32, orders []uint8) {
 	buf, pos, end, column := r.buf, r.pos, r.end, 0
 	for i := range values {
@@ -59,7 +72,7 @@ func (r *Reader) Golombs(values []uint32, orders []uint8) {
 		if column++; column == len(orders) {
 			column = 0
 		}
-		word := binary.LittleEndian.Uint64(buf[pos>>3:]) >> (pos & 7)
+		word := wordAt(buf, pos)
 		zeros := uint(bits.TrailingZeros64(word))
 		top := zeros + k
 		n := zeros + 1 + top

@@ -112,102 +112,42 @@ func Count(spans []Span) int {
 	return n
 }
 
-// AppendMembers appends the members of spans to dst.
-func AppendMembers(dst []uint32, spans []Span) []uint32 {
-	for _, s := range spans {
-		dst = s.AppendTo(dst)
-	}
-	return dst
-}
-
 // AppendTo appends the members to dst. It writes four at a time, needed or not, as a loop that ends after an unforeseeable
 // number of turns would cost more.
 func (s Span) AppendTo(dst []uint32) []uint32 {
-	n, base, mask := len(dst), s.Word<<6, s.Mask
-	end := n + bits.OnesCount64(mask)
+	n := len(dst)
+	end := n + bits.OnesCount64(s.Mask)
 	if end+4 > cap(dst) {
 		dst = slices.Grow(dst, 68)
 	}
 	for ; n < end; n += 4 {
 		out := dst[n : n+4]
-		out[0], mask = base|uint32(bits.TrailingZeros64(mask|1<<63)), mask&(mask-1)
-		out[1], mask = base|uint32(bits.TrailingZeros64(mask|1<<63)), mask&(mask-1)
-		out[2], mask = base|uint32(bits.TrailingZeros64(mask|1<<63)), mask&(mask-1)
-		out[3], mask = base|uint32(bits.TrailingZeros64(mask|1<<63)), mask&(mask-1)
+		s = s.takeTwo(&out[0], &out[1]).takeTwo(&out[2], &out[3])
 	}
 	return dst[:end]
 }
 
-// And returns the members of spans that are in set, in the storage of dst, which may be that of spans.
-func And(dst, spans []Span, set Set) []Span { return filter(dst, spans, set, 0) }
-
-// AndNot is And for the members that are not in set.
-func AndNot(dst, spans []Span, set Set) []Span { return filter(dst, spans, set, ^uint64(0)) }
-
-func filter(dst, spans []Span, set Set, invert uint64) []Span {
-	dst = slices.Grow(dst[:0], len(spans))[:len(spans)]
-	n := 0
-	for _, s := range spans {
-		s.Mask &= set.Word(s.Word) ^ invert
-		dst[n] = s
-		n += int((s.Mask | -s.Mask) >> 63) // whether a word survives is a coin toss, so do not branch on it
-	}
-	return dst[:n]
+// takeTwo writes the lowest two members, or anything for those that are lacking, and returns the span of the rest.
+func (s Span) takeTwo(first, second *uint32) Span {
+	rest := s.Mask & (s.Mask - 1)
+	*first, *second = s.Word<<6|lowest(s.Mask), s.Word<<6|lowest(rest)
+	return Span{rest & (rest - 1), s.Word}
 }
 
-// Union appends the members of a and b to dst, which must overlap neither.
-func Union(dst, a, b []Span) []Span {
-	for _, s := range b {
-		before := 0
-		for before < len(a) && a[before].Word < s.Word {
-			before++
-		}
-		dst, a = append(dst, a[:before]...), a[before:]
-		if len(a) > 0 && a[0].Word == s.Word {
-			s.Mask, a = s.Mask|a[0].Mask, a[1:]
-		}
-		dst = append(dst, s)
-	}
-	return append(dst, a...)
-}
+func lowest(mask uint64) uint32 { return uint32(bits.TrailingZeros64(mask | 1<<63)) }
 
-// Clip returns the members of spans from lo up to but not including hi. The result is part of spans where whole words
-// will do, and otherwise a copy in *scratch.
-func Clip(scratch *[]Span, spans []Span, lo, hi uint32) []Span {
-	if len(spans) == 0 || lo <= spans[0].Word<<6 && spans[len(spans)-1].Word < hi>>6 {
-		return spans
-	}
-	spans = spans[search(spans, lo>>6):search(spans, (hi+63)>>6)]
-	if (lo|hi)&63 == 0 {
-		return spans
-	}
-	out := (*scratch)[:0]
-	for _, s := range spans {
-		if s.Word == lo>>6 {
-			s.Mask &^= 1<<(lo&63) - 1
-		}
-		if s.Word == hi>>6 {
-			s.Mask &= 1<<(hi&63) - 1
-		}
-		if s.Mask != 0 {
-			out = append(out, s)
-		}
-	}
-	*scratch = out
-	return out
-}
+// length returns 1, or 0 if the span is empty, without a branch.
+func (s Span) length() int { return int((s.Mask | -s.Mask) >> 63) }
 
-// search returns the index of the first span at or after word.
-func search(spans []Span, word uint32) int {
-	lo, hi := 0, len(spans)
-	for lo < hi {
-		if mid := (lo + hi) / 2; spans[mid].Word < word {
-			lo = mid + 1
-		} else {
-			hi = mid
-		}
+// between returns the members from lo up to hi, of a span whose word has some of those numbers.
+func (s Span) between(lo, hi uint32) Span {
+	if s.Word == lo>>6 {
+		s.Mask &^= 1<<(lo&63) - 1
 	}
-	return lo
+	if s.Word == hi>>6 {
+		s.Mask &= 1<<(hi&63) - 1
+	}
+	return s
 }
 
 // Sparse is a dense set that knows which of its words are in use, so that listing or emptying it does not cost in
@@ -217,28 +157,35 @@ type Sparse struct {
 	used Set
 }
 
-// Or adds the members of s.
-func (p *Sparse) Or(s Span) {
-	if int(s.Word) >= len(p.Set) {
-		p.grow(s.Word)
+// Grow makes room for members in the given number of words.
+func (p *Sparse) Grow(words int) {
+	if words > len(p.Set) {
+		p.grow(words)
 	}
+}
+
+//go:noinline
+func (p *Sparse) grow(words int) {
+	p.Set.Grow(words)
+	p.used.Grow((words + 63) / 64)
+}
+
+// Or adds the members of s, which there must be room for.
+func (p *Sparse) Or(s Span) {
 	p.Set[s.Word] |= s.Mask
 	p.used[s.Word>>6] |= 1 << (s.Word & 63)
 }
 
-func (p *Sparse) grow(word uint32) {
-	p.Grow(int(word) + 1)
-	p.used.Grow(int(word>>6) + 1)
-}
-
 // Drain appends the members to dst and empties the set.
 func (p *Sparse) Drain(dst []Span) []Span {
-	for w := range p.used.All() {
-		if p.Set[w] != 0 {
-			dst = append(dst, Span{Word: w, Mask: p.Set[w]})
-			p.Set[w] = 0
+	set := p.Set
+	for i, used := range p.used {
+		for p.used[i] = 0; used != 0; used &= used - 1 {
+			if w := uint32(i<<6 | bits.TrailingZeros64(used)); set[w] != 0 {
+				dst = append(dst, Span{Word: w, Mask: set[w]})
+				set[w] = 0
+			}
 		}
 	}
-	clear(p.used)
 	return dst
 }

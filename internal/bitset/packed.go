@@ -1,9 +1,16 @@
 package bitset
 
-import "unsafe"
+import (
+	"iter"
+	"math/bits"
+	"slices"
+	"unsafe"
+)
 
 // Packed is a list of spans in ten bytes each rather than sixteen, for members below 2^22. It holds two pointers and one
 // length, rather than two slices, so that it is passed in registers.
+//
+// A method that takes a dst writes its result to the start of dst, which must be long enough, and returns that part.
 type Packed struct {
 	words *uint16
 	masks *uint64
@@ -18,46 +25,287 @@ func NewPacked(n int) Packed {
 // Len returns the number of spans.
 func (p Packed) Len() int { return p.n }
 
-// Parts returns each span's word, and each span's mask.
-func (p Packed) Parts() ([]uint16, []uint64) {
-	return unsafe.Slice(p.words, p.n), unsafe.Slice(p.masks, p.n)
+// Span returns the span at an index.
+func (p Packed) Span(i int) Span {
+	if uint(i) >= uint(p.n) {
+		panic(outOfRange)
+	}
+	return p.at(i)
 }
 
-// Slice returns the spans from one index up to another.
-func (p Packed) Slice(from, to int) Packed {
-	if from == to {
+const outOfRange = "bitset: index out of range"
+
+// at and put leave the bounds to their callers, which check once for a whole loop.
+func (p Packed) at(i int) Span {
+	return Span{*(*uint64)(unsafe.Add(unsafe.Pointer(p.masks), 8*i)), uint32(*(*uint16)(unsafe.Add(unsafe.Pointer(p.words), 2*i)))}
+}
+
+func (p Packed) put(i int, s Span) {
+	*(*uint64)(unsafe.Add(unsafe.Pointer(p.masks), 8*i)), *(*uint16)(unsafe.Add(unsafe.Pointer(p.words), 2*i)) = s.Mask, uint16(s.Word)
+}
+
+// Head returns the first n spans.
+func (p Packed) Head(n int) Packed {
+	if uint(n) > uint(p.n) {
+		panic(outOfRange)
+	}
+	return Packed{p.words, p.masks, n}
+}
+
+// Tail returns all but the first n spans.
+func (p Packed) Tail(n int) Packed {
+	if uint(n) >= uint(p.n) {
 		return Packed{}
 	}
-	if from < 0 || from > to || to > p.n {
-		panic("bitset: slice bounds out of range")
-	}
-	return Packed{(*uint16)(unsafe.Add(unsafe.Pointer(p.words), 2*from)), (*uint64)(unsafe.Add(unsafe.Pointer(p.masks), 8*from)), to - from}
+	return Packed{(*uint16)(unsafe.Add(unsafe.Pointer(p.words), 2*n)), (*uint64)(unsafe.Add(unsafe.Pointer(p.masks), 8*n)), p.n - n}
 }
 
-// Fill overwrites the list from an index on, and returns the index after the last span written.
-func (p Packed) Fill(at int, spans []Span) int {
-	words, masks := p.Parts()
+// Pack copies spans to dst.
+func Pack(dst Packed, spans []Span) Packed {
+	dst = dst.Head(len(spans))
 	for i, s := range spans {
-		words[at+i], masks[at+i] = uint16(s.Word), s.Mask
-	}
-	return at + len(spans)
-}
-
-// AppendTo appends the spans to dst.
-func (p Packed) AppendTo(dst []Span) []Span {
-	words, masks := p.Parts()
-	for i, word := range words {
-		dst = append(dst, Span{Word: uint32(word), Mask: masks[i]})
+		dst.put(i, s)
 	}
 	return dst
 }
 
+// Clone returns a copy in memory of its own.
+func (p Packed) Clone() Packed {
+	return Packed{unsafe.SliceData(slices.Clone(unsafe.Slice(p.words, p.n))), unsafe.SliceData(slices.Clone(unsafe.Slice(p.masks, p.n))), p.n}
+}
+
+// All yields the spans in order.
+func (p Packed) All() iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		for i := 0; i < p.n && yield(p.at(i)); i++ {
+		}
+	}
+}
+
+// Count returns the number of members.
+func (p Packed) Count() (n int) {
+	for i := range p.n {
+		n += bits.OnesCount64(p.at(i).Mask)
+	}
+	return n
+}
+
 // Equal reports whether two lists are the same.
-func (p Packed) Equal(q Packed) bool {
+func (p Packed) Equal(q Packed) bool { return p == q || p.n == q.n && p.sameSpans(q) }
+
+func (p Packed) sameSpans(q Packed) bool {
 	return memory(p.masks, p.n) == memory(q.masks, q.n) && memory(p.words, p.n) == memory(q.words, q.n)
 }
 
 // memory lets lists be compared many bytes at a time.
 func memory[T uint16 | uint64](first *T, n int) string {
 	return unsafe.String((*byte)(unsafe.Pointer(first)), n*int(unsafe.Sizeof(*first)))
+}
+
+// In reports whether every member is in set.
+func (p Packed) In(set Set) bool {
+	var outside uint64
+	for i := range p.n {
+		s := p.at(i)
+		outside |= s.Mask &^ set.Word(s.Word)
+	}
+	return outside == 0
+}
+
+// And returns the members that are in set. dst may be p.
+func (p Packed) And(dst Packed, set Set) Packed { return p.filter(dst, set, 0) }
+
+// AndNot returns the members that are not in set. dst may be p.
+func (p Packed) AndNot(dst Packed, set Set) Packed { return p.filter(dst, set, ^uint64(0)) }
+
+func (p Packed) filter(dst Packed, set Set, invert uint64) Packed {
+	dst, n := dst.Head(p.n), 0
+	for i := range p.n {
+		s := p.at(i)
+		s.Mask &= set.Word(s.Word) ^ invert
+		dst.put(n, s)
+		n += s.length() // whether a word survives is a coin toss, so do not branch on it
+	}
+	return dst.Head(n)
+}
+
+// AndFew is And, but quicker where nearly every span comes to nothing.
+func (p Packed) AndFew(dst Packed, set Set) Packed {
+	dst, n := dst.Head(p.n), 0
+	for i := range p.n {
+		if s := p.at(i); s.Mask&set.Word(s.Word) != 0 {
+			dst.put(n, Span{s.Mask & set[s.Word], s.Word})
+			n++
+		}
+	}
+	return dst.Head(n)
+}
+
+// Split is And, and appends the other members to rest. They should be few.
+func (p Packed) Split(dst Packed, set Set, rest *[]Span) Packed {
+	dst, n := dst.Head(p.n), 0
+	for i := range p.n {
+		s := p.at(i)
+		if outside := s.Mask &^ set.Word(s.Word); outside != 0 {
+			*rest = append(*rest, Span{outside, s.Word})
+			if s.Mask ^= outside; s.Mask == 0 {
+				continue
+			}
+		}
+		dst.put(n, s)
+		n++
+	}
+	return dst.Head(n)
+}
+
+// Or returns the members of p and of spans. dst must not overlap p.
+func (p Packed) Or(dst Packed, spans []Span) Packed {
+	dst, n, i := dst.Head(p.n+len(spans)), 0, 0
+	for _, s := range spans {
+		for ; i < p.n && p.at(i).Word < s.Word; i, n = i+1, n+1 {
+			dst.put(n, p.at(i))
+		}
+		if i < p.n && p.at(i).Word == s.Word {
+			s.Mask |= p.at(i).Mask
+			i++
+		}
+		dst.put(n, s)
+		n++
+	}
+	for ; i < p.n; i, n = i+1, n+1 {
+		dst.put(n, p.at(i))
+	}
+	return dst.Head(n)
+}
+
+// Words returns the spans whose words hold the numbers from lo up to but not including hi.
+func (p Packed) Words(lo, hi uint32) Packed {
+	if p.n == 0 || lo>>6 <= p.at(0).Word && p.at(p.n-1).Word < (hi+63)>>6 {
+		return p
+	}
+	return p.Head(p.search((hi + 63) >> 6)).Tail(p.search(lo >> 6))
+}
+
+// search returns the index of the first span at or after word.
+func (p Packed) search(word uint32) int {
+	lo, hi := 0, p.n
+	for lo < hi {
+		if mid := int(uint(lo+hi) / 2); p.at(mid).Word < word {
+			lo = mid + 1
+		} else {
+			hi = mid
+		}
+	}
+	return lo
+}
+
+// Between yields the members from lo up to but not including hi. The first span and the last may be empty.
+func (p Packed) Between(lo, hi uint32) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		p := p.Words(lo, hi)
+		for i := 0; i < p.n && yield(p.at(i).between(lo, hi)); i++ {
+		}
+	}
+}
+
+// Clip returns the members from lo up to but not including hi. dst must have room for p.Words(lo, hi).
+func (p Packed) Clip(dst Packed, lo, hi uint32) Packed {
+	p = p.Words(lo, hi)
+	dst, n := dst.Head(p.n), 0
+	for i := range p.n {
+		s := p.at(i).between(lo, hi)
+		dst.put(n, s)
+		n += s.length()
+	}
+	return dst.Head(n)
+}
+
+// Intersects reports whether any member is in set.
+func (p Packed) Intersects(set Set) bool {
+	for i := range p.n {
+		if s := p.at(i); s.Mask&set.Word(s.Word) != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// WithMasks returns the list with a copy of its masks, made in *scratch, for the caller to change.
+func (p Packed) WithMasks(scratch *[]uint64) Packed {
+	*scratch = append((*scratch)[:0], unsafe.Slice(p.masks, p.n)...)
+	return Packed{p.words, unsafe.SliceData(*scratch), p.n}
+}
+
+// Members returns the members in the storage of dst, given how many there are at most. Unless starts is nil, it is told
+// how many come before each span, and then how many there are.
+func (p Packed) Members(dst []uint32, most int, starts []uint32) []uint32 {
+	dst = slices.Grow(dst[:0], most+4)[:most+4]
+	if starts == nil {
+		return dst[:p.scattered(dst)]
+	}
+	n := p.clustered(dst, starts[:p.n])
+	starts[p.n] = uint32(n)
+	return dst[:n]
+}
+
+// scattered suits spans of one or two members.
+func (p Packed) scattered(dst []uint32) (n int) {
+	for i := range p.n {
+		for s := p.at(i); s.Mask != 0; n++ {
+			two := dst[n : n+2]
+			n += Span{Mask: s.Mask & (s.Mask - 1)}.length()
+			s = s.takeTwo(&two[0], &two[1])
+		}
+	}
+	return n
+}
+
+func (p Packed) clustered(dst, starts []uint32) (n int) {
+	for i := range starts {
+		s := p.at(i)
+		starts[i] = uint32(n)
+		end := n + bits.OnesCount64(s.Mask)
+		for ; n < end; n += 4 {
+			four := dst[n : n+4]
+			s = s.takeTwo(&four[0], &four[1]).takeTwo(&four[2], &four[3])
+		}
+		n = end
+	}
+	return n
+}
+
+// Difference is a word in which two lists differ.
+type Difference struct {
+	First, Second uint64
+	Word          uint32
+	// Index is the word's place in the first list, or that of the next word if it is not there.
+	Index int32
+}
+
+// Differences returns, in the storage of dst, where two lists differ up to the last word of the first.
+func Differences(dst []Difference, first, second Packed) []Difference {
+	dst = slices.Grow(dst[:0], first.n+second.n)[:first.n+second.n]
+	return dst[:differences(dst, first, second)]
+}
+
+func differences(dst []Difference, first, second Packed) (n int) {
+	for i, j := 0, 0; i < first.n; n++ {
+		a, b := first.at(i), Span{Word: 1 << 16}
+		if j < second.n {
+			b = second.at(j)
+		}
+		for a == b && i+1 < first.n && j+1 < second.n {
+			i, j = i+1, j+1
+			a, b = first.at(i), second.at(j)
+		}
+		if a == b {
+			i, j, n = i+1, j+1, n-1
+			continue
+		}
+		// Which list is ahead is a coin toss, so these are masks rather than branches.
+		inFirst, inSecond := ^int64(int32(b.Word-a.Word))>>63, ^int64(int32(a.Word-b.Word))>>63
+		dst[n] = Difference{a.Mask & uint64(inFirst), b.Mask & uint64(inSecond), min(a.Word, b.Word), int32(i)}
+		i, j = i-int(inFirst), j-int(inSecond)
+	}
+	return n
 }

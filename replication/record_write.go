@@ -1,0 +1,192 @@
+package replication
+
+import (
+	"github.com/sightline-engine/sightline/internal/bitio"
+)
+
+// recordMemo is the generation and cells of a short record, kept for the other players who are sent it in the same tick.
+type recordMemo struct {
+	key   recordKey
+	shape *Shape
+	code  bitio.Row
+}
+
+// recordKey is the tick and the model's slot, and a record's own slot and Relation.
+type recordKey struct{ model, own uint64 }
+
+func (k recordKey) place() uint8 { return uint8((k.model + k.own) * 0x9e3779b97f4a7c15 >> 56) }
+
+type recordEncoder struct {
+	recordCoder
+	memos  [256]recordMemo
+	values []uint32
+}
+
+// A list of records holds each one's Relation above its slot.
+const relationShift = 24
+
+func (e *Encoder) recordKey(related uint32) recordKey {
+	return recordKey{uint64(e.tick)<<32 | uint64(e.records.last.slot)<<8, uint64(related) << 32}
+}
+
+// putShape writes out, and then a shape that is not the previous record's.
+func (c *recordCoder) putShape(w *bitio.Writer, out bitio.Code, shape *Shape, slot uint32) {
+	if c.last != nil {
+		out.Len++
+	}
+	for i := range c.models {
+		if c.models[i].shape == shape {
+			c.last = &c.models[i]
+			w.Write(out.Then(bitio.Golomb(uint32(i+1), 0)))
+			return
+		}
+	}
+	c.addModel(shape, slot)
+	out = out.Then(bitio.Golomb(0, 0)).Then(fixed(uint32(shape.Relation), relationBits))
+	for component := range c.schema.admitted[shape.Relation].All() {
+		if out.Len == bitio.MaxCode {
+			w.Write(out)
+			out = bitio.Code{}
+		}
+		out = out.Then(fixed(uint32(shape.Components[component>>6]>>(component&63)&1), 1))
+	}
+	w.Write(out)
+}
+
+// putEntity writes an entity's generation and cells in the last shape. They come from the portrait, or from
+// the current tick if that is nil.
+func (e *Encoder) putEntity(w *bitio.Writer, id NetID, portrait *Portrait) {
+	c := &e.records
+	shape := c.last.shape
+	c.values = reused(c.values, len(shape.cells))
+	if portrait == nil {
+		e.state.gather(c.values, shape, id.Slot)
+	} else {
+		for i, cell := range shape.cells {
+			c.values[i] = portrait.cells[cell.index]
+		}
+	}
+	like := c.cells[c.last.cells:]
+	w.Golomb(id.Generation, 0)
+	putCells(w, shape.kinds, c.values, like, false)
+	for i := 0; e.usage != nil && i < len(c.values); i++ {
+		e.chargeCell(int(shape.cells[i].index), shape.kinds[i:i+1], c.values[i:], like[i:], false)
+	}
+	if c.last.slot == id.Slot {
+		copy(like, c.values)
+	}
+}
+
+// gather fills dst with the newest cells of a slot, in the order of a shape.
+func (p *Past) gather(dst []uint32, shape *Shape, slot uint32) {
+	var first *uint32
+	for i := range dst {
+		c := &shape.cells[i]
+		if c.part == 0 {
+			h := p.cells[c.lane]
+			first = &h.data[h.offset(h.now, slot)]
+		}
+		dst[i] = cellAt(first, c.part)
+	}
+}
+
+// putPortrait writes an entity alone, from its shape on: from the portrait, or from the current tick if that is nil.
+func (e *Encoder) putPortrait(w *bitio.Writer, id NetID, shape *Shape, portrait *Portrait) {
+	e.records.reset()
+	e.records.putShape(w, bitio.Code{}, shape, id.Slot)
+	e.putEntity(w, id, portrait)
+	for _, lane := range shape.values {
+		if portrait != nil {
+			e.putValue(w, lane, portrait.values[lane.Index], "")
+		} else {
+			e.putValue(w, lane, e.state.Value(lane, e.tick, id.Slot), "")
+		}
+	}
+}
+
+// writeRecords writes some records, out of the total that the frame has.
+func (l *Link) writeRecords(e *Encoder, records *part, total int) {
+	w, c, start := &e.out, &e.records, e.out.BitLen()
+	c.slots = records.list.Members(c.slots, int(records.count), nil)
+	putSlots(w, c.slots)
+	l.view.relate(c.slots)
+	c.reset()
+	for i := 0; i < len(c.slots); i++ {
+		if l.writeRecord(e, c.slots[i]); i+1 < len(c.slots) && c.last != nil && l.notes.isEmpty() {
+			buf, at := w.Open(7 * (len(c.slots) - i))
+			at, copied := c.copy(buf, at, e.recordKey(0).model, c.slots[i+1:])
+			w.Close(at)
+			i += copied
+		}
+	}
+	l.recordCost = revised(l.recordCost, w.BitLen()-start, len(c.slots), total)
+}
+
+// copy writes records for as long as they have memos in the last shape. A player in the same Relation knew the entity,
+// so this one does.
+func (c *recordEncoder) copy(buf []byte, at bitio.Cursor, model uint64, list []uint32) (end bitio.Cursor, copied int) {
+	shape := c.last.shape
+	for i, related := range list {
+		key := recordKey{model, uint64(related) << 32}
+		memo := &c.memos[key.place()]
+		if memo.key != key || memo.shape != shape {
+			return at, i
+		}
+		at = at.Write(buf, noRemarks().Then(sameShape()).Then(memo.code.Code()))
+	}
+	return at, len(list)
+}
+
+// The first bits of most records.
+func noRemarks() bitio.Code { return fixed(0, 1) }
+func sameShape() bitio.Code { return fixed(1, 1) }
+
+func (l *Link) writeRecord(e *Encoder, related uint32) {
+	slot := related & (1<<relationShift - 1)
+	w, c, out, known := &e.out, &e.records, noRemarks(), l.knows(slot)
+	if wait, teleportedAt := l.notes.about(slot); !known || wait != 0 || teleportedAt != 0 {
+		if l.writeRemarks(w, known, wait, teleportedAt); !known {
+			return
+		}
+		out = bitio.Code{}
+	}
+	occupant := l.state.slots[slot]
+	shape := occupant.species.shapes[related>>relationShift]
+	if c.last != nil && c.last.shape == shape {
+		w.Write(out.Then(sameShape()))
+	} else {
+		c.putShape(w, out, shape, slot)
+	}
+	key := e.recordKey(related)
+	memo := &c.memos[key.place()]
+	if memo.key == key && memo.shape == shape {
+		w.Write(memo.code.Code())
+		return
+	}
+	start := w.BitLen()
+	e.putEntity(w, NetID{slot, occupant.generation}, nil)
+	if end := w.BitLen(); end-start <= bitio.MaxCode-2 && c.last.slot != slot && len(shape.values) == 0 && e.usage == nil {
+		*memo = recordMemo{key, shape, w.Row(uint32(start), uint32(end))}
+	}
+	for _, lane := range shape.values {
+		e.putValue(w, lane, e.state.Value(lane, e.tick, slot), "")
+	}
+}
+
+func (l *Link) writeRemarks(w *bitio.Writer, known bool, wait int64, teleportedAt uint32) {
+	var remarks uint64
+	if !known {
+		remarks |= remarkRemoved
+	} else if teleportedAt != 0 {
+		remarks |= remarkTeleport
+	}
+	if wait != 0 {
+		remarks |= remarkWait
+	}
+	if w.Put(remarks<<1|1, remarkBits+1); wait != 0 {
+		w.Put(uint64(wait)&(1<<offsetBits-1), offsetBits)
+	}
+	if remarks&remarkTeleport != 0 {
+		w.Golomb(l.state.tick-teleportedAt, 1)
+	}
+}
