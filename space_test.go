@@ -77,11 +77,19 @@ func TestSearchesMatchALookAtEverything(t *testing.T) {
 			}
 			return Vec{X: p.X, Y: p.Z, Z: p.Y}
 		}
-		for range 30 {
-			for range random.IntN(30) {
+		// A large world that is calm for long enough has entities at rest.
+		ticks, calm := 30, 1
+		if seed >= 36 {
+			ticks, calm = 140, 20
+			for range 600 {
 				s.AddEntity(somewhere())
 			}
-			places, restless := map[Entity]Vec{}, 4+random.IntN(100)
+		}
+		for range ticks {
+			for range random.IntN(30) / calm {
+				s.AddEntity(somewhere())
+			}
+			places, restless := map[Entity]Vec{}, calm*(4+random.IntN(100))
 			for _, e := range all[Place](s) {
 				switch random.IntN(restless) {
 				case 0:
@@ -158,3 +166,95 @@ func TestPositionsCanBeNestedAndOfOtherTypes(t *testing.T) {
 	s := gametest.New(t, sightline.NewGame[struct{}]("nowhere"), gametest.Options{}).Server
 	assert.PanicsWithValue(t, "sightline: the game has no positions to search; declare them with Locate", func() { _ = slices.Collect(s.Nearby(Vec{}, 1)) })
 }
+
+// Most of these worlds stand still, so a range goes by its edge. Whatever happens, it must agree with a look at everything.
+func TestARangeOverRestingEntitiesMatchesALookAtEverything(t *testing.T) {
+	for seed := range uint64(24) {
+		random, game := rand.New(rand.NewPCG(seed, 1)), sightline.NewGame[struct{}]("space")
+		const radius, width = 16, 80
+		margin, deep := float32(seed%3), seed%4 == 1
+		rule := sightline.Within(radius).Hysteresis(margin)
+		if seed%4 == 3 {
+			rule = rule.Flat()
+		}
+		sightline.Locate[Place](game, []string{"X", "Y", "Z"}[:2+seed%2]...)
+		game.Visible(sightline.SyncGroup1, rule)
+		s, err := sightline.NewServer(game, sightline.ServerOptions{})
+		require.NoError(t, err)
+		// Sixteenths are exact, so there is no rounding to allow for.
+		number := func(size float32) float32 { return float32(int((random.Float32()-0.5)*size*16)) / 16 }
+		somewhere := func() Place { return Place{number(width), number(width), number(width / 4)} }
+		var entities []Entity
+		for range 1500 {
+			entities = append(entities, s.AddEntity(somewhere()))
+		}
+		type viewer struct {
+			*sightline.Player
+			controller, eye Entity
+			on              map[Entity]bool
+		}
+		var viewers []*viewer
+		for range 3 {
+			c, err := s.AddPlayer(nowhere{}, nil)
+			require.NoError(t, err)
+			viewers = append(viewers, &viewer{Player: c.Player(), controller: s.AddController(c.Player()), eye: s.AddEntity(somewhere())})
+		}
+
+		for tick := range 260 {
+			for range 3 {
+				i := random.IntN(len(entities))
+				switch e := entities[i]; random.IntN(6) {
+				case 0:
+					s.Destroy(e)
+					entities[i] = s.AddEntity(somewhere())
+				case 1:
+					ecs.Set(s, e, somewhere())
+					ecs.Remove[Place](s, e)
+				case 2:
+					ecs.Set(s, e, somewhere())
+				case 3:
+					if random.IntN(8) == 0 {
+						require.NoError(t, s.SetParent(e, []Entity{viewers[0].controller, {}}[random.IntN(2)]))
+					}
+				}
+			}
+			for i, e := range entities {
+				if p := ecs.Get[Place](s, e); p != nil && (i < 20 || i < 400 && tick/70%2 == 0 || tick == 200 && seed%2 == 0) {
+					p.X += number(2)
+				}
+			}
+			for i, v := range viewers {
+				eye := ecs.Get[Place](s, v.eye)
+				if s.SetViewpoint(v.Player, v.eye); random.IntN(60) == 0 {
+					*eye = somewhere()
+				}
+				eye.X, eye.Y, eye.Z = eye.X+float32(i+1)/4*float32(1-tick/40%2*2), eye.Y+number(0.5), eye.Z+number(0.5)
+			}
+			s.Step()
+
+			for _, v := range viewers {
+				eye, on := ecs.Get[Place](s, v.eye), map[Entity]bool{}
+				for _, e := range entities {
+					if p := ecs.Get[Place](s, e); p != nil {
+						square, reach := (p.X-eye.X)*(p.X-eye.X)+(p.Y-eye.Y)*(p.Y-eye.Y), float32(radius)
+						if deep {
+							square += (p.Z - eye.Z) * (p.Z - eye.Z)
+						}
+						if v.on[e] {
+							reach += margin
+						}
+						on[e] = square < reach*reach
+					}
+					if on[e] = on[e] || s.Owner(e) == v.ID(); on[e] != s.IsSyncGroupEnabled(v.Player, e, sightline.SyncGroup1) {
+						require.Failf(t, "wrong", "seed %d, tick %d, player %d: %v should be %v", seed, tick, v.ID(), e, on[e])
+					}
+				}
+				v.on = on
+			}
+		}
+	}
+}
+
+type nowhere struct{}
+
+func (nowhere) Send([]byte) {}

@@ -6,47 +6,6 @@ import (
 	"slices"
 )
 
-// Vec is a position, with its axes in the order given to Locate. Z is 0 in two dimensions.
-type Vec struct{ X, Y, Z float32 }
-
-func (a Vec) minus(b Vec) Vec   { return Vec{a.X - b.X, a.Y - b.Y, a.Z - b.Z} }
-func (a Vec) dot(b Vec) float32 { return a.X*b.X + a.Y*b.Y + a.Z*b.Z }
-func (a Vec) isFinite() bool    { return (a.X-a.X)+(a.Y-a.Y)+(a.Z-a.Z) == 0 }
-func sqrt(x float32) float32    { return float32(math.Sqrt(float64(x))) }
-
-// segment works in float64, in which a ray may be as long as a float32 allows.
-type segment struct {
-	from, way [3]float64
-	// perLength is one over the squared length, or 0 for a point.
-	perLength float64
-}
-
-func newSegment(from, to Vec) segment {
-	s := segment{from: [3]float64{float64(from.X), float64(from.Y), float64(from.Z)}}
-	s.way[0], s.way[1], s.way[2] = s.offset(to)
-	if length := s.way[0]*s.way[0] + s.way[1]*s.way[1] + s.way[2]*s.way[2]; length > 0 {
-		s.perLength = 1 / length
-	}
-	return s
-}
-
-func (s *segment) offset(p Vec) (x, y, z float64) {
-	return float64(p.X) - s.from[0], float64(p.Y) - s.from[1], float64(p.Z) - s.from[2]
-}
-
-// share returns how far along the segment's line p lies: 0 at its start, and 1 at its end.
-func (s *segment) share(p Vec) float64 {
-	x, y, z := s.offset(p)
-	return (x*s.way[0] + y*s.way[1] + z*s.way[2]) * s.perLength
-}
-
-func (s *segment) passes(p Vec, radius float32) bool {
-	x, y, z := s.offset(p)
-	share := min(1, max(0, s.share(p)))
-	x, y, z = x-s.way[0]*share, y-s.way[1]*share, z-s.way[2]*share
-	return x*x+y*y+z*z <= float64(radius)*float64(radius)
-}
-
 type point struct {
 	Vec
 	slot uint32
@@ -57,11 +16,17 @@ var nowhere = Vec{X: float32(math.Inf(1))}
 
 // grid sorts points by cell, row after row, so that the cells of a row are one run of memory. Cells wrap round at the
 // edges: the world needs no bounds, and a few points far away cost nothing.
+//
+// A point keeps its place while it stays near where it was when sorted, and searches look that much farther.
 type grid struct {
-	// points holds the sorted points, and from sorted on the strays that have arrived or changed cell since.
+	// points holds the sorted points, and from sorted on the strays that have arrived or gone far since.
 	points []point
 	sorted int
 	starts []int32
+	// drift is the square of the farthest that a sorted point has gone.
+	drift float32
+	// wasted counts the points that searches would not have tested if the grid had been sorted anew.
+	wasted int
 
 	// Rows are taller than cells are wide, since a row costs a query more than a cell does.
 	height, perX, perY  float64
@@ -69,7 +34,11 @@ type grid struct {
 	columnBits, rowBits uint
 	cells               []uint32
 	spare               []point
+	runs                []run
 }
+
+// run is the points from one index up to another.
+type run struct{ from, to int32 }
 
 // middle is the number of the row and column at 0. It makes conversion to an integer round down on both sides, and leaves
 // a float64 a thousandth of a cell of precision.
@@ -119,9 +88,10 @@ func (g *grid) resize(radius float32) {
 	g.columnMask, g.rowMask = 1<<g.columnBits-1, 1<<g.rowBits-1
 }
 
-// sort files every point anew, and tells each slot's place.
-func (g *grid) sort(radius float32, places []place) {
+// sort files every point anew, and tells each slot's place its index, with the given sign.
+func (g *grid) sort(radius float32, places []place, sign int32) {
 	g.resize(radius)
+	g.drift, g.wasted = 0, 0
 	count := 1 << (g.columnBits + g.rowBits)
 	g.starts = append(g.starts[:0], make([]int32, count+2)...)
 	g.cells = slices.Grow(g.cells[:0], len(g.points))[:len(g.points)]
@@ -144,25 +114,29 @@ func (g *grid) sort(radius float32, places []place) {
 		starts[cells[i]]--
 		sorted[starts[cells[i]]] = p
 		if int(cells[i]) != count {
-			places[p.slot].index, places[p.slot].cell = starts[cells[i]]+1, cells[i]
+			at := &places[p.slot]
+			at.index, at.anchorX, at.anchorY = sign*(starts[cells[i]]+1), p.X, p.Y
 		}
 	}
 	g.sorted = int(starts[count])
 	g.points, g.spare = sorted[:g.sorted], g.points
 }
 
-// row returns the points of one row between two values of X, in two runs if the row wraps round.
-func (g *grid) row(row int64, left, right float32) (first, second []point) {
+// shrink lets go of the memory that the next sort could have used.
+func (g *grid) shrink() { g.points, g.spare, g.cells = slices.Clone(g.points), nil, nil }
+
+// appendRow appends the points of one row between two values of X, in two runs if the row wraps round.
+func (g *grid) appendRow(dst []run, row int64, left, right float32) []run {
 	columns := int64(1) << (g.columnBits & 31)
 	starts := g.starts[row&(1<<(g.rowBits&31)-1)<<(g.columnBits&31):]
 	from, to := coordinate(left, g.perX), coordinate(right, g.perX)
 	if to-from+1 >= columns {
-		return g.points[starts[0]:starts[columns]], nil
+		return append(dst, run{starts[0], starts[columns]})
 	}
 	if from, to = from&(columns-1), to&(columns-1); from <= to {
-		return g.points[starts[from]:starts[to+1]], nil
+		return append(dst, run{starts[from], starts[to+1]})
 	}
-	return g.points[starts[from]:starts[columns]], g.points[starts[0]:starts[to+1]]
+	return append(dst, run{starts[from], starts[columns]}, run{starts[0], starts[to+1]})
 }
 
 // band returns the rows between two values of Y, or false if that is all of them.
@@ -176,16 +150,20 @@ func (g *grid) rowEdges(row int64) (low, high float64) {
 	return float64(row-middle) * g.height, float64(row+1-middle) * g.height
 }
 
-// margin widens the cells that a query visits past any rounding, in cells' widths.
-const margin = 0.01
+// reach widens a search past the drift, and past any rounding.
+func (g *grid) reach(radius float32) float32 {
+	const margin = 0.01 // in cells' widths
+	return (radius+sqrt(g.drift))*1.0001 + float32(margin/g.perX)
+}
 
-// within appends the slots closer to centre than radius. The third axis counts unless depth is 0.
-func (g *grid) within(dst []uint32, centre Vec, radius, depth float32) []uint32 {
-	reach := radius*1.0001 + float32(margin/g.perX)
+// around returns runs that hold every point within radius of centre. They are valid until the next search.
+func (g *grid) around(centre Vec, radius float32) []run {
+	reach := g.reach(radius)
 	from, to, ok := g.band(centre.Y-reach, centre.Y+reach)
 	if !ok {
-		return appendWithin(dst, g.points, centre, radius, depth)
+		return g.finish(append(g.runs[:0], run{0, int32(g.sorted)}), 0)
 	}
+	runs := g.runs[:0]
 	for row := from; row <= to; row++ {
 		low, high := g.rowEdges(row)
 		var gap float64
@@ -198,53 +176,89 @@ func (g *grid) within(dst []uint32, centre Vec, radius, depth float32) []uint32 
 		if square := reach*reach - float32(gap*gap); square > 0 {
 			chord = sqrt(square)
 		}
-		first, second := g.row(row, centre.X-chord, centre.X+chord)
-		if dst = appendWithin(dst, first, centre, radius, depth); len(second) > 0 {
-			dst = appendWithin(dst, second, centre, radius, depth)
-		}
+		runs = g.appendRow(runs, row, centre.X-chord, centre.X+chord)
 	}
-	return appendWithin(dst, g.points[g.sorted:], centre, radius, depth)
+	return g.finish(runs, 2*(reach-radius)/(reach+float32(g.height)/2))
 }
 
-func appendWithin(dst []uint32, points []point, centre Vec, radius, depth float32) []uint32 {
-	n := len(dst)
-	dst = slices.Grow(dst, len(points))[:n+len(points)]
-	// Floats that are not negative order as their bits do, which allows a count with no branch to mispredict.
-	limit := uint64(math.Float32bits(radius * radius))
-	if depth == 0 {
-		for i := range points {
-			p := &points[i]
-			x, y := p.X-centre.X, p.Y-centre.Y
-			dst[n] = p.slot
-			n += int((uint64(math.Float32bits(x*x+y*y)) - limit) >> 63)
-		}
-		return dst[:n]
+// finish adds the strays to a search's runs, of which it counts a share as waste.
+func (g *grid) finish(runs []run, wastedShare float32) []run {
+	var tested int32
+	for _, r := range runs {
+		tested += r.to - r.from
 	}
+	if g.wasted += int(float32(tested)*wastedShare) + len(g.points) - g.sorted; len(g.points) > g.sorted {
+		runs = append(runs, run{int32(g.sorted), int32(len(g.points))})
+	}
+	g.runs = runs
+	return runs
+}
+
+// within appends the slots closer to centre than radius. The third axis counts unless depth is 0.
+func (g *grid) within(dst []uint32, centre Vec, radius, depth float32) []uint32 {
+	if len(g.points) == 0 {
+		return dst
+	}
+	for _, r := range g.around(centre, radius) {
+		points, n := g.points[r.from:r.to], len(dst)
+		if dst = slices.Grow(dst, len(points)); depth == 0 {
+			dst = dst[:n+pickFlat(dst[n:cap(dst)], points, centre.X, centre.Y, radius*radius)]
+		} else {
+			dst = dst[:n+pickDeep(dst[n:cap(dst)], points, centre, radius*radius)]
+		}
+	}
+	return dst
+}
+
+// below returns 1 if one square is less than another, and otherwise 0. Floats that are not negative order as their bits do,
+// which allows a count with no branch to mispredict.
+func below(square, limit float32) int {
+	return int((uint64(math.Float32bits(square)) - uint64(math.Float32bits(limit))) >> 63)
+}
+
+//go:noinline
+func pickFlat(dst []uint32, points []point, centreX, centreY, limit float32) (n int) {
 	for i := range points {
 		p := &points[i]
-		x, y, z := p.X-centre.X, p.Y-centre.Y, p.Z-centre.Z
+		x, y := p.X-centreX, p.Y-centreY
 		dst[n] = p.slot
-		n += int((uint64(math.Float32bits(x*x+y*y+z*z)) - limit) >> 63)
+		n += below(x*x+y*y, limit)
 	}
-	return dst[:n]
+	return n
+}
+
+//go:noinline
+func pickDeep(dst []uint32, points []point, centre Vec, limit float32) (n int) {
+	for i := range points {
+		p := &points[i]
+		gap := p.minus(centre)
+		dst[n] = p.slot
+		n += below(gap.dot(gap), limit)
+	}
+	return n
 }
 
 // along appends the slots within radius of a segment.
 func (g *grid) along(dst []uint32, a, b Vec, radius float32) []uint32 {
 	ray := newSegment(a, b)
-	take := func(points []point) {
-		for _, p := range points {
+	for _, r := range g.beside(a, b, radius) {
+		for _, p := range g.points[r.from:r.to] {
 			if ray.passes(p.Vec, radius) && p.Vec != nowhere {
 				dst = append(dst, p.slot)
 			}
 		}
 	}
-	reach := radius*1.0001 + float32(margin/g.perX)
+	return dst
+}
+
+// beside is around for a segment.
+func (g *grid) beside(a, b Vec, radius float32) []run {
+	reach := g.reach(radius)
 	from, to, ok := g.band(min(a.Y, b.Y)-reach, max(a.Y, b.Y)+reach)
 	if !ok {
-		take(g.points)
-		return dst
+		return g.finish(append(g.runs[:0], run{0, int32(g.sorted)}), 0)
 	}
+	runs := g.runs[:0]
 	for row := from; row <= to; row++ {
 		left, right := a.X, b.X
 		if rise := float64(b.Y - a.Y); rise != 0 {
@@ -252,10 +266,7 @@ func (g *grid) along(dst []uint32, a, b Vec, radius float32) []uint32 {
 			xAt := func(y float64) float32 { return a.X + (b.X-a.X)*float32(min(1, max(0, (y-float64(a.Y))/rise))) }
 			left, right = xAt(low-float64(reach)), xAt(high+float64(reach))
 		}
-		first, second := g.row(row, min(left, right)-reach, max(left, right)+reach)
-		take(first)
-		take(second)
+		runs = g.appendRow(runs, row, min(left, right)-reach, max(left, right)+reach)
 	}
-	take(g.points[g.sorted:])
-	return dst
+	return g.finish(runs, (reach-radius)/(reach+float32(g.height)/2))
 }

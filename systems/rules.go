@@ -101,11 +101,11 @@ func (r Range) depth() float32 {
 
 func (r Range) holds(l *look, slot uint32) bool {
 	from, to, ok := l.ends(slot)
-	gap, radius := to.minus(from), r.radius
-	if gap.Z *= r.depth(); l.wasOn.Has(slot) {
+	radius := r.radius
+	if l.wasOn.Has(slot) {
 		radius += r.hysteresis
 	}
-	return ok && gap.dot(gap) < radius*radius
+	return ok && r.square(to, from) < radius*radius
 }
 
 func (r Range) collect(l *look, dst []uint32) []uint32 {
@@ -113,8 +113,12 @@ func (r Range) collect(l *look, dst []uint32) []uint32 {
 	if !ok {
 		return dst
 	}
-	start := len(dst)
-	if dst = l.space.within(dst, centre, r.radius+r.hysteresis, r.depth()); r.hysteresis == 0 {
+	return r.narrow(l, l.space.within(dst, centre, r.radius+r.hysteresis, r.depth()), len(dst))
+}
+
+// narrow filters the slots from start on, which are within the radius and the margin together.
+func (r Range) narrow(l *look, dst []uint32, start int) []uint32 {
+	if r.hysteresis == 0 {
 		return dst
 	}
 	return keep(dst, start, func(slot uint32) bool { return l.wasOn.Has(slot) || r.holds(l, slot) })

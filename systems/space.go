@@ -10,9 +10,9 @@ import (
 	"github.com/sightline-engine/sightline/ecs"
 )
 
-// Space indexes the positions of a world's entities, for visibility rules and for the game's own queries. A point that
-// stays in its cell is updated in place. The others are kept aside as strays, until scanning those has cost as much as
-// sorting everything again would; so a world that mostly stands still is seldom sorted.
+// Space indexes the positions of a world's entities, for visibility rules and for the game's own queries. Entities that
+// have stood still for a while rest in a grid of their own, so they are seldom sorted, and a range need not test them all
+// in every tick. The other grid is sorted whenever searches have wasted as much time as that takes.
 type Space struct {
 	world     *ecs.World
 	axes      *Axes
@@ -20,14 +20,19 @@ type Space struct {
 	// radius is that of the commonest query, or 0.
 	radius float32
 
-	grid    grid
-	places  []place // by slot
-	stale   bool
-	scanned []scanned // by archetype
+	moving, resting grid
+	places          []place // by slot
+	stale           bool
+	scanned         []scanned // by archetype
 	// refreshes counts the times that the positions have been read.
 	refreshes uint64
-	// wasted counts the strays and gaps that queries have stepped over since the last sort.
-	wasted, queries, lastQueries int
+	tick      uint32
+
+	// epoch changes when entities come to rest. woken lists those that have stopped resting since the rules last looked,
+	// and holes counts them since the last epoch.
+	epoch uint64
+	woken []uint32
+	holes int
 
 	// travelled bounds how far any entity has moved in this tick, but for the jumpers, which moved more than jumpLength at
 	// once. longestStep is the square of the last refresh's share.
@@ -42,17 +47,26 @@ type Space struct {
 
 type place struct {
 	Vec
-	// index is one more than that of the slot's point, or 0 if it has none.
+	// anchorX and anchorY are where the point was filed.
+	anchorX, anchorY float32
+	// index is one more than that of the slot's point: positive if it moves, and negative if it rests. It is 0 for none.
 	index int32
-	cell  uint32
+	// movedAt is a tick.
+	movedAt uint32
 }
 
-const strayCell = ^uint32(0)
+const (
+	// restTicks is how long an entity must stand still to rest, and how often that is looked for.
+	restTicks = 32
+	// leastResting is the number of entities that pays for a second grid.
+	leastResting = 256
+)
 
 // NewSpace returns an index of the entities that have the axes' component.
 func NewSpace(w *ecs.World, axes *Axes, radius float32) *Space {
-	s := &Space{world: w, axes: axes, component: w.TypeID(axes.component), radius: radius, stale: true}
-	s.grid.resize(radius)
+	s := &Space{world: w, axes: axes, component: w.TypeID(axes.component), radius: radius, stale: true, epoch: 1}
+	s.moving.resize(radius)
+	s.resting.resize(radius)
 	axes.onRemove(w, func(e ecs.Entity) { s.drop(e.Index()) })
 	return s
 }
@@ -64,9 +78,16 @@ func (s *Space) Forget(e ecs.Entity) { s.drop(e.Index()) }
 func (s *Space) Invalidate() { s.stale = true }
 
 func (s *Space) drop(slot uint32) {
-	if index := at(s.places, slot).index; index != 0 {
-		s.grid.points[index-1].Vec, s.places[slot] = nowhere, place{}
+	switch index := at(s.places, slot).index; {
+	case index > 0:
+		s.moving.points[index-1].Vec = nowhere
+	case index < 0:
+		s.resting.points[-index-1].Vec = nowhere
+		s.woken, s.holes = append(s.woken, slot), s.holes+1
+	default:
+		return
 	}
+	s.places[slot] = place{}
 }
 
 // refresh brings the index up to date if it may not be.
@@ -78,21 +99,47 @@ func (s *Space) refresh() {
 	s.refreshes++
 	raw := s.world.Raw()
 	reach(&s.places, uint32(raw.Capacity()))
-	s.jumpLength = float32(s.grid.height / 2)
+	s.jumpLength = float32(s.moving.height / 2)
 	for _, a := range raw.Archetypes() {
 		if a.Len() > 0 && a.Has(s.component) {
 			s.scan(a)
 		}
 	}
 	s.travelled, s.longestStep = s.travelled+sqrt(s.longestStep), 0
-	// Sorting a point takes about as long as eight tests of one.
-	g := &s.grid
-	strays := len(g.points) - g.sorted
-	if s.wasted+strays*(s.lastQueries+1) > 8*len(g.points) || strays > g.sorted {
-		g.sort(s.radius, s.places)
-		s.wasted = 0
+	// Sorting a point takes about as long as five tests of one.
+	if g := &s.moving; g.wasted > 5*len(g.points) || len(g.points) > 2*g.sorted {
+		g.sort(s.radius, s.places, 1)
 	}
 }
+
+// settle lays to rest the entities that have stood still, if they are enough to pay for sorting both grids.
+func (s *Space) settle() {
+	moving, resting := &s.moving, &s.resting
+	isStill := func(p point) bool { return p.Vec != nowhere && s.tick-s.places[p.slot].movedAt >= restTicks }
+	still := 0
+	for _, p := range moving.points {
+		if isStill(p) {
+			still++
+		}
+	}
+	if still < max(leastResting, len(moving.points)/4, len(resting.points)/16) && 2*s.holes <= len(resting.points) {
+		return
+	}
+	resting.points = slices.Grow(resting.points, still)
+	for i, p := range moving.points {
+		if isStill(p) {
+			resting.points, moving.points[i].Vec = append(resting.points, p), nowhere
+		}
+	}
+	moving.sort(s.radius, s.places, 1)
+	resting.sort(s.radius, s.places, -1)
+	moving.shrink()
+	resting.shrink()
+	s.epoch, s.holes = s.epoch+1, 0
+}
+
+// scanBlock is in rows.
+const scanBlock = 256
 
 // scanned is the bytes of an archetype's positions at the last refresh.
 type scanned struct {
@@ -102,13 +149,12 @@ type scanned struct {
 
 // scan takes in the positions of an archetype, but for the blocks that are as they were.
 func (s *Space) scan(a *ecs.Archetype) {
-	const block = 256
 	size, last := int(s.axes.component.Size()), reach(&s.scanned, uint32(a.Index()))
 	now := unsafe.Slice((*byte)(a.Column(s.component)), a.Len()*size)
 	sameRows := last.version == a.Version() && len(last.copy) == len(now)
 	last.version, last.copy = a.Version(), resized(last.copy, len(now))
-	for from := 0; from < a.Len(); from += block {
-		entities := a.Entities()[from:min(from+block, a.Len())]
+	for from := 0; from < a.Len(); from += scanBlock {
+		entities := a.Entities()[from:min(from+scanBlock, a.Len())]
 		old, rows := last.copy[from*size:][:len(entities)*size], now[from*size:][:len(entities)*size]
 		if sameRows && bytes.Equal(old, rows) {
 			continue
@@ -125,30 +171,43 @@ func (s *Space) scan(a *ecs.Archetype) {
 }
 
 func scanPositions[T float32 | float64 | int32](s *Space, entities []ecs.Entity, column unsafe.Pointer, size uintptr) {
-	offsets, places := s.axes.offsets, s.places
+	var positions [scanBlock]Vec
+	offsets := s.axes.offsets
 	x, y, z, deep := offsets[0], offsets[1], offsets[len(offsets)-1], len(offsets) == 3
-	for i, e := range entities {
-		row := unsafe.Add(column, uintptr(i)*size)
-		now := Vec{X: float32(*(*T)(unsafe.Add(row, x))), Y: float32(*(*T)(unsafe.Add(row, y)))}
-		if deep {
+	for i := range positions[:len(entities)] {
+		row, now := unsafe.Add(column, uintptr(i)*size), &positions[i]
+		if now.X, now.Y = float32(*(*T)(unsafe.Add(row, x))), float32(*(*T)(unsafe.Add(row, y))); deep {
 			now.Z = float32(*(*T)(unsafe.Add(row, z)))
 		}
-		p := &places[e.Index()]
-		if p.Vec == now && p.index != 0 {
-			continue
-		}
-		// The commonest move is a short one within a cell. A step that is not finite fails the first test.
-		step := now.minus(p.Vec)
-		if step.dot(step) <= s.longestStep && p.index != 0 && p.cell == s.grid.cell(now) {
-			p.Vec, s.grid.points[p.index-1].Vec = now, now
-		} else {
-			s.move(e.Index(), p, now)
+	}
+	for i := 0; i < len(entities); i++ {
+		if i += s.nudge(entities[i:], positions[i:]); i < len(entities) {
+			s.move(entities[i].Index(), positions[i])
 		}
 	}
 }
 
-func (s *Space) move(slot uint32, p *place, to Vec) {
-	g := &s.grid
+// nudge makes the commonest moves, which set no new record, and returns how many entities it has dealt with.
+func (s *Space) nudge(entities []ecs.Entity, positions []Vec) int {
+	positions, places, points := positions[:len(entities)], s.places, s.moving.points
+	longestStep, drift, tick := s.longestStep, s.moving.drift, s.tick
+	for i := range entities {
+		p, now := &places[entities[i].Index()], positions[i]
+		// A step that is not finite fails both tests.
+		step, x, y := now.minus(p.Vec), now.X-p.anchorX, now.Y-p.anchorY
+		if step == (Vec{}) && p.index != 0 {
+			continue
+		}
+		if !(step.dot(step) <= longestStep) || x*x+y*y > drift || p.index <= 0 {
+			return i
+		}
+		p.Vec, p.movedAt, points[p.index-1].Vec = now, tick, now
+	}
+	return len(entities)
+}
+
+func (s *Space) move(slot uint32, to Vec) {
+	g, p := &s.moving, &s.places[slot]
 	if !to.isFinite() {
 		s.drop(slot)
 		return
@@ -159,19 +218,27 @@ func (s *Space) move(slot uint32, p *place, to Vec) {
 		} else if length > s.longestStep {
 			s.longestStep = length
 		}
-		if p.Vec = to; p.cell == strayCell || p.cell == g.cell(to) {
-			g.points[p.index-1].Vec = to
-			return
-		}
-		g.points[p.index-1].Vec = nowhere
 	}
-	g.points = append(g.points, point{to, slot})
-	*p = place{to, int32(len(g.points)), strayCell}
+	x, y, limit := to.X-p.anchorX, to.Y-p.anchorY, float32(g.height/4)
+	switch drift := x*x + y*y; {
+	case int(p.index) > g.sorted:
+		p.anchorX, p.anchorY = to.X, to.Y
+	case p.index > 0 && drift < limit*limit:
+		g.drift = max(g.drift, drift)
+	default:
+		s.drop(slot)
+		g.points = append(g.points, point{slot: slot})
+		p.anchorX, p.anchorY, p.index = to.X, to.Y, int32(len(g.points))
+	}
+	p.Vec, p.movedAt, g.points[p.index-1].Vec = to, s.tick, to
 }
 
 // EndTick starts the counts of the next tick.
 func (s *Space) EndTick() {
-	s.lastQueries, s.queries, s.travelled, s.jumpers, s.stale = s.queries, 0, 0, s.jumpers[:0], true
+	s.travelled, s.jumpers, s.stale = 0, s.jumpers[:0], true
+	if s.tick++; s.tick%restTicks == 0 {
+		s.settle()
+	}
 }
 
 // position returns where the entity in a slot was at the last refresh.
@@ -190,22 +257,21 @@ func (s *Space) positionNow(e ecs.Entity) (Vec, bool) {
 	return v, v.isFinite()
 }
 
-func (s *Space) count() {
-	s.queries++
-	s.wasted += len(s.grid.points) - s.grid.sorted
+// depth returns 0 if the third axis can be left out of distances from centre.
+func (s *Space) depth(centre Vec, depth float32) float32 {
+	if len(s.axes.offsets) == 2 && centre.Z == 0 {
+		return 0
+	}
+	return depth
 }
 
 func (s *Space) within(dst []uint32, centre Vec, radius, depth float32) []uint32 {
-	s.count()
-	if len(s.axes.offsets) == 2 && centre.Z == 0 {
-		depth = 0
-	}
-	return s.grid.within(dst, centre, radius, depth)
+	depth = s.depth(centre, depth)
+	return s.resting.within(s.moving.within(dst, centre, radius, depth), centre, radius, depth)
 }
 
 func (s *Space) along(dst []uint32, from, to Vec, radius float32) []uint32 {
-	s.count()
-	return s.grid.along(dst, from, to, radius)
+	return s.resting.along(s.moving.along(dst, from, to, radius), from, to, radius)
 }
 
 // Nearby yields the entities closer to centre than radius.

@@ -46,6 +46,7 @@ type Visibility struct {
 	look       look
 	scoutLook  []look
 	found      []uint32
+	edge       []point
 	next       bitset.Set
 	freed      []uint32
 }
@@ -63,6 +64,7 @@ type Sight struct {
 	retoggled  replication.Flags
 	viewpoints []ecs.Entity
 	owned      []bitset.Span
+	perimeters [components.SyncGroups]*perimeter
 }
 
 // NewVisibility takes charge of the sync groups of a world that has no entities yet. space may be nil if no rule needs
@@ -270,6 +272,9 @@ func (v *Visibility) Update() {
 			v.update(s, v.next[:words])
 		}
 	}
+	if v.space != nil {
+		v.space.woken = v.space.woken[:0]
+	}
 }
 
 // update uses next, which is empty before and after.
@@ -277,8 +282,8 @@ func (v *Visibility) update(s *Sight, next bitset.Set) {
 	view, estate := &s.View, &v.ownership.estates[s.player]
 	view.Flips = bitset.Emptied(view.Flips)
 	view.Limited |= s.retoggled
-	stale := v.ruled | s.retoggled
-	if view.Disowned = view.Disowned[:0]; len(estate.transfers) > 0 {
+	stale, transferred := v.ruled|s.retoggled, len(estate.transfers) > 0
+	if view.Disowned = view.Disowned[:0]; transferred {
 		s.transfer(estate.transfers, next)
 		estate.transfers, stale = estate.transfers[:0], view.Limited
 	}
@@ -294,10 +299,11 @@ func (v *Visibility) update(s *Sight, next bitset.Set) {
 		for view.On[g].Grow(len(next)); known < len(next); known++ {
 			view.On[g][known] = byDefault
 		}
-		if stale>>g&1 == 0 {
+		rule := v.groups.Rules[g]
+		if stale>>g&1 == 0 || rule != nil && v.patrol(s, g, transferred, next) {
 			continue
 		}
-		if rule := v.groups.Rules[g]; rule != nil {
+		if rule != nil {
 			v.applyRule(s, rule, view.On[g], next)
 		} else {
 			for w := range next {
@@ -320,19 +326,27 @@ func (s *Sight) transfer(slots []uint32, toggled bitset.Set) {
 	view.Flips = toggled.AppendSpans(view.Flips)
 	for _, span := range view.Flips {
 		view.Owned.Grow(int(span.Word) + 1)
+		if lost := view.Owned[span.Word] & span.Mask; lost != 0 {
+			view.Disowned = append(view.Disowned, bitset.Span{Word: span.Word, Mask: lost})
+		}
 		view.Owned[span.Word] ^= span.Mask
 	}
 	clear(toggled)
-	view.Disowned, s.owned = bitset.AndNot(view.Disowned, view.Flips, view.Owned), view.Owned.AppendSpans(s.owned[:0])
+	s.owned = view.Owned.AppendSpans(s.owned[:0])
 }
 
 func (v *Visibility) applyRule(s *Sight, rule Rule, wasOn, on bitset.Set) {
 	for _, viewpoint := range s.viewpoints {
 		v.look = look{v, s.player, viewpoint, wasOn}
 		v.found = rule.collect(&v.look, v.found[:0])
-		for _, slot := range v.found {
-			on[slot>>6] |= 1 << (slot & 63)
-		}
+		mark(on, v.found)
+	}
+}
+
+//go:noinline
+func mark(set bitset.Set, slots []uint32) {
+	for _, slot := range slots {
+		set[slot>>6] |= 1 << (slot & 63)
 	}
 }
 
