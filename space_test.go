@@ -167,8 +167,8 @@ func TestPositionsCanBeNestedAndOfOtherTypes(t *testing.T) {
 	assert.PanicsWithValue(t, "sightline: the game has no positions to search; declare them with Locate", func() { _ = slices.Collect(s.Nearby(Vec{}, 1)) })
 }
 
-// Most of these worlds stand still, so a range goes by its edge. Whatever happens, it must agree with a look at everything.
-func TestARangeOverRestingEntitiesMatchesALookAtEverything(t *testing.T) {
+// These worlds mostly stand still or move slowly, so a range goes by its edge. Whatever happens, it must agree with a look at everything.
+func TestARangeMatchesALookAtEverything(t *testing.T) {
 	for seed := range uint64(24) {
 		random, game := rand.New(rand.NewPCG(seed, 1)), sightline.NewGame[struct{}]("space")
 		const radius, width = 16, 80
@@ -191,6 +191,7 @@ func TestARangeOverRestingEntitiesMatchesALookAtEverything(t *testing.T) {
 		type viewer struct {
 			*sightline.Player
 			controller, eye Entity
+			blind           bool
 			on              map[Entity]bool
 		}
 		var viewers []*viewer
@@ -220,13 +221,16 @@ func TestARangeOverRestingEntitiesMatchesALookAtEverything(t *testing.T) {
 			}
 			for i, e := range entities {
 				if p := ecs.Get[Place](s, e); p != nil && (i < 20 || i < 400 && tick/70%2 == 0 || tick == 200 && seed%2 == 0) {
-					p.X += number(2)
+					p.X += []float32{number(0.7), 0.25, number(3)}[min(2, i%40/19)]
 				}
 			}
 			for i, v := range viewers {
 				eye := ecs.Get[Place](s, v.eye)
+				v.blind = false
 				if s.SetViewpoint(v.Player, v.eye); random.IntN(60) == 0 {
 					*eye = somewhere()
+				} else if v.blind = random.IntN(60) == 0; v.blind {
+					s.SetViewpoint(v.Player, Entity{})
 				}
 				eye.X, eye.Y, eye.Z = eye.X+float32(i+1)/4*float32(1-tick/40%2*2), eye.Y+number(0.5), eye.Z+number(0.5)
 			}
@@ -243,7 +247,7 @@ func TestARangeOverRestingEntitiesMatchesALookAtEverything(t *testing.T) {
 						if v.on[e] {
 							reach += margin
 						}
-						on[e] = square < reach*reach
+						on[e] = square < reach*reach && !v.blind
 					}
 					if on[e] = on[e] || s.Owner(e) == v.ID(); on[e] != s.IsSyncGroupEnabled(v.Player, e, sightline.SyncGroup1) {
 						require.Failf(t, "wrong", "seed %d, tick %d, player %d: %v should be %v", seed, tick, v.ID(), e, on[e])

@@ -244,19 +244,14 @@ func (l *Link) decideInStep(e *Encoder, n, firstLost int) {
 	}
 	for i, f := range slices.Backward(l.pending) {
 		if i < n && firstLost == n {
-			for s := range f.records.list.All() {
-				s.Mask &^= again[s.Word]
-				l.arrived(s, 0)
-			}
+			l.allArrived(f.records.list, again)
 		} else if i < n {
 			// Deltas come only from entities that were in step, which matters only if an earlier loss says otherwise.
 			f.eachEntity(^f.missing, i > firstLost, arrived)
 			f.eachEntity(f.missing, true, lost)
 		}
 		if i > 0 {
-			for span := range f.touched.All() {
-				again[span.Word] |= span.Mask
-			}
+			f.touched.AddTo(again)
 			anyAgain = anyAgain || f.touched.Len() > 0
 		}
 	}
@@ -274,5 +269,15 @@ func (l *Link) arrived(s bitset.Span, lostSince uint64) {
 	w.unsure &^= s.Mask
 	if l.inStep[s.Word] |= s.Mask & w.known &^ lostSince; int(s.Word) < len(l.disowned) {
 		l.disowned[s.Word] &^= s.Mask
+	}
+}
+
+// allArrived is arrived for a list, but for the entities that have fallen behind again.
+//
+//go:noinline
+func (l *Link) allArrived(records bitset.Packed, again bitset.Set) {
+	for s := range records.All() {
+		s.Mask &^= again[s.Word]
+		l.arrived(s, 0)
 	}
 }

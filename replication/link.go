@@ -1,6 +1,8 @@
 package replication
 
 import (
+	"slices"
+
 	"github.com/sightline-engine/sightline/internal/bitset"
 )
 
@@ -73,11 +75,13 @@ func (l *Link) Observe(e *Encoder) {
 	if last := len(e.spareLists) - 1; l.touched == nil && last >= 0 {
 		l.touched, e.spareLists = e.spareLists[last], e.spareLists[:last]
 	}
-	l.grow((len(s.slots) + 63) / 64)
+	if words := (len(s.slots) + 63) >> 6; words > len(l.words) {
+		l.grow(words)
+	}
 	if !l.started {
 		l.started = true
 		for w := range l.words {
-			l.refresh(bitset.Span{Word: uint32(w)}, 0)
+			l.refresh([]bitset.Span{{Word: uint32(w)}}, false)
 		}
 		return
 	}
@@ -87,20 +91,18 @@ func (l *Link) Observe(e *Encoder) {
 			l.disowned[span.Word] |= span.Mask & l.words[span.Word].known
 		}
 	}
-	for _, span := range s.replaced {
-		l.refresh(span, span.Mask)
+	if len(s.replaced) > 0 {
+		l.refresh(s.replaced, true)
 	}
-	for _, span := range l.view.Flips {
-		if int(span.Word) < len(l.words) {
-			l.refresh(span, 0)
-		}
+	if len(l.view.Flips) > 0 {
+		l.refresh(l.view.Flips, false)
 	}
 	for _, r := range s.reshaped {
 		span := bitset.SpanOf(r.slot)
 		if r.toggled.And(s.schema.admitted[l.view.Relation(r.slot)]) == (ComponentSet{}) {
 			span.Mask = 0
 		}
-		l.refresh(span, 0)
+		l.refresh([]bitset.Span{span}, false)
 	}
 	for _, slot := range s.teleported {
 		l.observeTeleport(slot)
@@ -112,16 +114,46 @@ func (l *Link) grow(words int) {
 	l.inStep.Grow(words)
 }
 
-// refresh works out anew which entities of one word the player knows. Those that appear or vanish fall behind, and so do
-// the known ones in changed. replaced names the slots that hold another entity than before.
-func (l *Link) refresh(changed bitset.Span, replaced uint64) {
-	w := &l.words[changed.Word]
-	was, now := w.known, l.state.knownWord(l.view, changed.Word)
-	born := now & (^was | replaced)
-	if w.known, w.unsure = now, w.unsure|born|was&^now; born != 0 {
-		l.notes.forgetIntroductions(bitset.Span{Word: changed.Word, Mask: born})
+// refresh works out anew which entities the player knows, in the words of some spans. Those that appear or vanish fall
+// behind, and so do the known ones in the spans. replaced says that those slots hold another entity than before.
+func (l *Link) refresh(changed []bitset.Span, replaced bool) {
+	s, first := l.state, len(l.touched)
+	touched := slices.Grow(l.touched, len(changed))[:first+len(changed)]
+	// The list of what is known becomes that of what is touched.
+	known := touched[first:]
+	s.known(known, changed, l.view)
+	for i := 0; l.notes.pins.count > 0 && i < len(known); i++ {
+		if k := known[i]; int(k.Word) < len(l.words) {
+			l.notes.forgetIntroductions(bitset.Span{Word: k.Word, Mask: l.words[k.Word].born(k.Mask, changed[i].Mask, replaced)})
+		}
 	}
-	l.touch(bitset.Span{Word: changed.Word, Mask: was ^ now | now&changed.Mask})
+	l.touched = touched[:first+learn(l.words, l.inStep, known, changed, replaced)]
+}
+
+// born returns the entities that are new to the player, given what it now knows and what has changed.
+func (w *linkWord) born(known, changed uint64, replaced bool) uint64 {
+	if !replaced {
+		changed = 0
+	}
+	return known & (^w.known | changed)
+}
+
+// learn overwrites known with the entities that fall behind, and returns how many spans those take.
+func learn(words []linkWord, inStep bitset.Set, known, changed []bitset.Span, replaced bool) (n int) {
+	changed, inStep = changed[:len(known)], inStep[:len(words)]
+	for i, now := range known {
+		if int(now.Word) >= len(words) {
+			continue
+		}
+		w := &words[now.Word]
+		behind := w.known ^ now.Mask | now.Mask&changed[i].Mask
+		w.known, w.unsure = now.Mask, w.unsure|w.born(now.Mask, changed[i].Mask, replaced)|w.known&^now.Mask
+		if inStep[now.Word] &^= behind; behind != 0 {
+			known[n] = bitset.Span{Word: now.Word, Mask: behind}
+			n++
+		}
+	}
+	return n
 }
 
 // touch puts entities behind, until a record from the next frame or a later one is acknowledged.

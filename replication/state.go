@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"math/bits"
 	"slices"
 	"strconv"
 	"unsafe"
@@ -312,13 +313,19 @@ func (s *State) Seal() {
 	}
 }
 
-// knownWord returns which of 64 slots hold an entity that the player may know of.
-func (s *State) knownWord(v *View, word uint32) uint64 {
-	owned, others := v.Owned.Word(word), s.forOthers.Word(word)
-	for g, gates := 0, s.gates&v.Limited; gates>>g != 0; g++ {
-		if gates>>g&1 != 0 {
-			others &^= s.gated[g].Word(word) &^ v.On[g].Word(word)
+// known fills dst with the slots that hold an entity that the player may know of, in the word of each span.
+func (s *State) known(dst, spans []bitset.Span, v *View) {
+	dst = dst[:len(spans)]
+	forOwner, forOthers, owned := s.forOwner, s.forOthers, v.Owned
+	for i := range spans {
+		word := spans[i].Word
+		mine := owned.Word(word)
+		dst[i] = bitset.Span{Word: word, Mask: forOwner.Word(word)&mine | forOthers.Word(word)&^mine}
+	}
+	for gates := s.gates & v.Limited; gates != 0; gates &= gates - 1 {
+		g := bits.TrailingZeros16(uint16(gates))
+		for i, span := range dst {
+			dst[i].Mask &^= s.gated[g].Word(span.Word) &^ v.On[g].Word(span.Word)
 		}
 	}
-	return s.forOwner.Word(word)&owned | others&^owned
 }

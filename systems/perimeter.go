@@ -3,157 +3,213 @@ package systems
 import (
 	"slices"
 
+	"github.com/sightline-engine/sightline/ecs"
 	"github.com/sightline-engine/sightline/internal/bitset"
 )
 
-// perimeter lets a Range pass over the resting entities that are well inside it or well outside. While the viewpoint stays
-// near the anchor, only those near the edge can cross it.
+// perimeter lets a Range pass over the entities that are well inside it or well outside. Until they or the viewpoint have
+// gone some way, only those near its edge can cross it.
 type perimeter struct {
-	// epoch is that of the Space when the group was last decided from centre, or 0.
-	epoch  uint64
-	centre Vec
-	// drawn says that the rest is up to date.
-	drawn  bool
-	anchor Vec
-	// edge holds the resting entities near the edge, as seen from anchor. The first inside of them are in range.
-	edge   []point
+	// The group was last decided from centre, when the Space had this epoch and odometer. epoch is 0 if it was not.
+	centre   Vec
+	epoch    uint64
+	odometer float64
+	// drawn says that the edges are up to date.
+	drawn           bool
+	moving, resting edge
+}
+
+// edge holds the entities of one grid that were near the edge of a range.
+type edge struct {
+	// The first inside of the points are in range.
+	points []point
 	inside int
-	// moving holds the other entities that are in range.
-	moving []uint32
+	// most is how many points there may come to be before it is drawn anew.
+	most int
+	// They were found from anchor, when the Space had this odometer.
+	anchor   Vec
+	odometer float64
 }
 
 const (
-	// edgeShare is the part of the radius, to each side of it, that counts as the edge.
-	edgeShare = 1.0 / 16
-	// mostWoken is how many entities may start to move in one tick before it is quicker to decide everything anew.
-	mostWoken = 1024
+	// These parts of the radius, to each side of it, count as near the edge.
+	movingShare, restingShare = 1.0 / 8, 1.0 / 16
+	// trustedShare of that may be travelled. The rest is for rounding.
+	trustedShare = 0.9
+	// strideShare is the part of the radius that an entity may move in one step, and still be left to the edges.
+	strideShare = 1.0 / 48
 )
 
-// patrol decides a group by looking only at what can have changed, and reports whether it could. It uses scratch, which is
-// empty before and after.
-func (v *Visibility) patrol(s *Sight, group int, transferred bool, scratch bitset.Set) bool {
+// patrol decides a group by looking only at what can have changed, and reports whether it could.
+func (v *Visibility) patrol(s *Sight, group int, transferred bool) bool {
 	r, isRange := v.groups.Rules[group].(Range)
-	if !isRange || len(v.space.resting.points) == 0 || r.radius < 1e-6 { // whose square is too small to trust
+	if !isRange || r.radius < 1e-6 { // whose square is too small to trust
 		return false
 	}
 	if s.perimeters[group] == nil {
 		s.perimeters[group] = &perimeter{}
 	}
-	p, space := s.perimeters[group], v.space
-	centre, located := Vec{}, false
-	if len(s.viewpoints) == 1 {
-		centre, located = space.position(s.viewpoints[0].Index())
-	}
-	// A tenth of the edge is left over for rounding.
-	stride := 0.9 * edgeShare * r.radius
-	isNear := func(to Vec) bool { return r.square(centre, to) <= stride*stride }
-	follows := located && !transferred && p.epoch == space.epoch && isNear(p.centre) && len(space.woken) <= mostWoken
-	if p.centre, p.epoch = centre, space.epoch; !located {
-		p.epoch = 0
-	}
-	if !follows {
+	p, space, on := s.perimeters[group], v.space, s.View.On[group]
+	if !p.follow(r, space, s.viewpoints) || transferred {
 		p.drawn = false
 		return false
 	}
-
-	on := s.View.On[group]
-	if !p.drawn {
-		p.moving = p.moving[:0]
-		for slot := range on.All() {
-			if at(space.places, slot).index >= 0 {
-				p.moving = append(p.moving, slot)
-			}
+	if !p.drawn || len(p.moving.points) > p.moving.most ||
+		r.travelled(p.centre, p.moving.anchor, space.odometer-p.moving.odometer) > trustedShare*movingShare {
+		if p.moving.draw(r, movingShare, &space.moving, p, on, &v.edge); !p.drawn {
+			p.moving.odometer -= float64(r.radius) * movingShare * float64(s.player%8) / 8 // so that players take turns to draw
 		}
+	} else {
+		p.moving.update(space.places)
 	}
-	if !p.drawn || !isNear(p.anchor) {
-		p.draw(r, &space.resting, on, &v.edge)
+	if len(space.resting.points) == 0 {
+		p.resting = edge{}
+	} else if !p.drawn || r.travelled(p.centre, p.resting.anchor, 0) > trustedShare*restingShare {
+		p.resting.draw(r, restingShare, &space.resting, p, on, &v.edge)
 	}
+	p.drawn = true
+
 	turn := func(slot uint32, to bool) {
 		if on.Has(slot) != to && !s.View.Owned.Has(slot) {
 			on[slot>>6] ^= 1 << (slot & 63)
 			s.View.Flips = append(s.View.Flips, bitset.SpanOf(slot))
 		}
 	}
-	p.walk(r, func(slot uint32, to bool) {
-		if space.places[slot].index < 0 { // otherwise it has woken, and lies elsewhere
-			turn(slot, to)
+	crossed := func(e point, inward bool) {
+		if now := &space.places[e.slot]; now.index != 0 && now.Vec == e.Vec { // otherwise it is unsettled, or has been
+			turn(e.slot, inward)
 		}
-	})
+	}
+	p.moving.walk(r, p.centre, crossed)
+	p.resting.walk(r, p.centre, crossed)
 
-	v.look = look{v, s.player, s.viewpoints[0], on}
-	v.found = r.narrow(&v.look, space.moving.within(v.found[:0], centre, r.radius+r.hysteresis, space.depth(centre, r.depth())), 0)
-	mark(scratch, v.found)
-	for _, before := range [...][]uint32{p.moving, space.woken} {
-		for _, slot := range before {
-			if !scratch.Has(slot) {
-				turn(slot, false)
-			}
+	inner, outer := r.band(movingShare)
+	for rest := space.unsettled; ; rest = rest[1:] {
+		if rest = rest[r.findConcerned(rest, p.centre, outer, on):]; len(rest) == 0 {
+			return true
+		}
+		e, radius := rest[0], r.radius
+		if on.Has(e.slot) {
+			radius += r.hysteresis
+		}
+		square := r.square(e.Vec, p.centre)
+		if turn(e.slot, square < radius*radius); square >= inner && square < outer {
+			p.moving.add(e, square < radius*radius)
 		}
 	}
-	for _, slot := range v.found {
-		scratch[slot>>6] = 0
-		turn(slot, true)
-	}
-	p.moving = append(p.moving[:0], v.found...)
-	return true
 }
 
-// draw finds the edge anew, round the centre. on holds what was in range in the last tick.
-func (p *perimeter) draw(r Range, resting *grid, on bitset.Set, scratch *[]point) {
-	inner, outer := r.radius*(1-edgeShare), (r.radius+r.hysteresis)*(1+edgeShare)
+// follow moves the centre, and reports whether little enough has happened since the last tick to go by the edges.
+func (p *perimeter) follow(r Range, space *Space, viewpoints []ecs.Entity) bool {
+	lastCentre, lastEpoch, lastOdometer, located := p.centre, p.epoch, p.odometer, false
+	if len(viewpoints) == 1 {
+		p.centre, located = space.position(viewpoints[0].Index())
+	}
+	if p.epoch, p.odometer = space.epoch, space.odometer; !located {
+		p.epoch = 0
+		return false
+	}
+	// Past this, it is quicker to search the grids.
+	mostUnsettled := 64 + 2*len(p.resting.points) + len(p.moving.points)
+	return lastEpoch == p.epoch && len(space.unsettled) <= mostUnsettled &&
+		r.travelled(p.centre, lastCentre, 0) <= trustedShare*restingShare &&
+		r.travelled(p.centre, lastCentre, p.odometer-lastOdometer) <= trustedShare*movingShare
+}
+
+// travelled bounds, in radii, how much nearer or farther an entity can be after it and the centre have moved.
+func (r Range) travelled(centre, from Vec, entity float64) float32 {
+	return (sqrt(r.square(centre, from)) + float32(entity)) / r.radius
+}
+
+// band returns the squares of the distances between which an entity is near the edge.
+func (r Range) band(share float32) (inner, outer float32) {
+	inner, outer = r.radius*(1-share), r.radius*(1+share)+r.hysteresis
+	return inner * inner, outer * outer
+}
+
+// draw finds the edge anew, round a perimeter's centre. on holds what was in range in the last tick.
+func (e *edge) draw(r Range, share float32, g *grid, p *perimeter, on bitset.Set, scratch *[]point) {
+	inner, outer := r.band(share)
 	found := (*scratch)[:0]
-	for _, run := range resting.around(p.centre, outer) {
-		points, n := resting.points[run.from:run.to], len(found)
+	for _, run := range g.around(p.centre, sqrt(outer)) {
+		points, n := g.points[run.from:run.to], len(found)
 		found = slices.Grow(found, len(points))
-		found = found[:n+r.pickBetween(found[n:cap(found)], points, p.centre, inner*inner, outer*outer)]
+		found = found[:n+r.pickBetween(found[n:cap(found)], points, p.centre, inner, outer)]
 	}
-	if *scratch = found; len(found) > cap(p.edge) {
-		p.edge = make([]point, 0, len(found)*3/2)
+	if *scratch = found; len(found)*5/4+9 > cap(e.points) {
+		e.points = make([]point, 0, len(found)*3/2+16)
 	}
-	edge, inside := p.edge[:len(found)], 0
-	for i, e := range found {
-		edge[inside], edge[len(edge)-1-i+inside] = e, e
-		inside += int(on.Word(e.slot>>6) >> (e.slot & 63) & 1)
+	points, inside := e.points[:len(found)], 0
+	for i, f := range found {
+		points[inside], points[len(points)-1-i+inside] = f, f
+		inside += int(on.Word(f.slot>>6) >> (f.slot & 63) & 1)
 	}
-	p.edge, p.inside, p.anchor, p.drawn = edge, inside, p.centre, true
+	*e = edge{points, inside, len(points) + len(points)/4 + 8, p.centre, p.odometer}
 }
 
-// walk calls crossed for each entity that has crossed the edge.
-func (p *perimeter) walk(r Range, crossed func(slot uint32, inward bool)) {
-	outer, outside := r.radius+r.hysteresis, p.inside
-	for i := 0; ; {
-		if i += r.find(p.edge[i:p.inside], p.centre, outer*outer, false); i == p.inside {
-			break
-		}
-		crossed(p.edge[i].slot, false)
-		p.inside--
-		p.edge[i], p.edge[p.inside] = p.edge[p.inside], p.edge[i]
+//go:noinline
+func (e *edge) update(places []place) {
+	points := e.points
+	for i := range points {
+		points[i].Vec = places[points[i].slot].Vec
 	}
-	for i := outside; ; i++ {
-		if i += r.find(p.edge[i:], p.centre, r.radius*r.radius, true); i == len(p.edge) {
-			break
+}
+
+func (e *edge) add(p point, inside bool) {
+	if e.points = append(e.points, p); inside {
+		e.points[len(e.points)-1], e.points[e.inside] = e.points[e.inside], p
+		e.inside++
+	}
+}
+
+// walk calls crossed for each point that has crossed the edge.
+func (e *edge) walk(r Range, centre Vec, crossed func(p point, inward bool)) {
+	points, outer, outside := e.points, r.radius+r.hysteresis, e.inside
+	for i := 0; i < e.inside; {
+		if i += r.find(points[i:e.inside], centre, outer*outer, false); i < e.inside {
+			crossed(points[i], false)
+			e.inside--
+			points[i], points[e.inside] = points[e.inside], points[i]
 		}
-		crossed(p.edge[i].slot, true)
-		p.edge[i], p.edge[p.inside] = p.edge[p.inside], p.edge[i]
-		p.inside++
+	}
+	for i := outside; i < len(points); i++ {
+		if i += r.find(points[i:], centre, r.radius*r.radius, true); i < len(points) {
+			crossed(points[i], true)
+			points[i], points[e.inside] = points[e.inside], points[i]
+			e.inside++
+		}
 	}
 }
 
 // square returns the square of the distance between two points, as the range measures it.
-func (r Range) square(a, b Vec) float32 {
-	gap := a.minus(b)
-	if r.flat {
-		gap.Z = 0
-	}
-	return gap.dot(gap)
+func (r Range) square(a, b Vec) float32 { return squareOf(a, b, r.depth()) }
+
+// squareOf leaves out the third axis if depth is 0.
+func squareOf(a, b Vec, depth float32) float32 {
+	x, y, z := a.X-b.X, a.Y-b.Y, a.Z*depth-b.Z*depth
+	return x*x + y*y + z*z
 }
 
 // find returns the index of the first point whose square is below a limit, or of the first whose is not.
 //
 //go:noinline
 func (r Range) find(points []point, centre Vec, limit float32, isBelow bool) int {
+	depth := r.depth()
 	for i := range points {
-		if r.square(points[i].Vec, centre) < limit == isBelow {
+		if squareOf(points[i].Vec, centre, depth) < limit == isBelow {
+			return i
+		}
+	}
+	return len(points)
+}
+
+// findConcerned returns the index of the first point whose square is below a limit, or that is in a set.
+//
+//go:noinline
+func (r Range) findConcerned(points []point, centre Vec, limit float32, set bitset.Set) int {
+	depth := r.depth()
+	for i := range points {
+		if p := &points[i]; squareOf(p.Vec, centre, depth) < limit || set.Has(p.slot) {
 			return i
 		}
 	}
@@ -162,8 +218,9 @@ func (r Range) find(points []point, centre Vec, limit float32, isBelow bool) int
 
 //go:noinline
 func (r Range) pickBetween(dst, points []point, centre Vec, low, high float32) (n int) {
+	depth := r.depth()
 	for i := range points {
-		square := r.square(points[i].Vec, centre)
+		square := squareOf(points[i].Vec, centre, depth)
 		dst[n] = points[i]
 		n += below(square, high) &^ below(square, low)
 	}

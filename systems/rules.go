@@ -113,12 +113,8 @@ func (r Range) collect(l *look, dst []uint32) []uint32 {
 	if !ok {
 		return dst
 	}
-	return r.narrow(l, l.space.within(dst, centre, r.radius+r.hysteresis, r.depth()), len(dst))
-}
-
-// narrow filters the slots from start on, which are within the radius and the margin together.
-func (r Range) narrow(l *look, dst []uint32, start int) []uint32 {
-	if r.hysteresis == 0 {
+	start := len(dst)
+	if dst = l.space.within(dst, centre, r.radius+r.hysteresis, r.depth()); r.hysteresis == 0 {
 		return dst
 	}
 	return keep(dst, start, func(slot uint32) bool { return l.wasOn.Has(slot) || r.holds(l, slot) })

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/sightline-engine/sightline/ecs"
+	"github.com/sightline-engine/sightline/internal/bitset"
 )
 
 // Space indexes the positions of a world's entities, for visibility rules and for the game's own queries. Entities that
@@ -28,11 +29,16 @@ type Space struct {
 	refreshes uint64
 	tick      uint32
 
-	// epoch changes when entities come to rest. woken lists those that have stopped resting since the rules last looked,
-	// and holes counts them since the last epoch.
+	// epoch changes when entities come to rest, and holes counts those that have stopped resting since.
 	epoch uint64
-	woken []uint32
 	holes int
+	// odometer bounds how far any entity has ever moved, leaving out what made it unsettled: that it came, went, stopped
+	// resting, or moved more than a stride at once. longestStride is the square of the last refresh's share.
+	odometer      float64
+	longestStride float32
+	// unsettled lists those since the rules last looked, and isUnsettled holds the same.
+	unsettled   []point
+	isUnsettled bitset.Set
 
 	// travelled bounds how far any entity has moved in this tick, but for the jumpers, which moved more than jumpLength at
 	// once. longestStep is the square of the last refresh's share.
@@ -83,11 +89,38 @@ func (s *Space) drop(slot uint32) {
 		s.moving.points[index-1].Vec = nowhere
 	case index < 0:
 		s.resting.points[-index-1].Vec = nowhere
-		s.woken, s.holes = append(s.woken, slot), s.holes+1
+		s.holes++
 	default:
 		return
 	}
 	s.places[slot] = place{}
+	s.unsettle(slot)
+}
+
+func (s *Space) unsettle(slot uint32) {
+	if !s.isUnsettled.Has(slot) {
+		s.isUnsettled.Add(slot)
+		s.unsettled = append(s.unsettled, point{slot: slot})
+	}
+}
+
+// look brings the index up to date for the rules, and with it where the unsettled entities are.
+func (s *Space) look() {
+	s.refresh()
+	for i := range s.unsettled {
+		p := &s.unsettled[i]
+		if p.Vec = s.places[p.slot].Vec; s.places[p.slot].index == 0 {
+			p.Vec = nowhere
+		}
+	}
+}
+
+// looked says that the rules have seen the unsettled entities.
+func (s *Space) looked() {
+	for _, p := range s.unsettled {
+		s.isUnsettled.Remove(p.slot)
+	}
+	s.unsettled = s.unsettled[:0]
 }
 
 // refresh brings the index up to date if it may not be.
@@ -106,6 +139,7 @@ func (s *Space) refresh() {
 		}
 	}
 	s.travelled, s.longestStep = s.travelled+sqrt(s.longestStep), 0
+	s.odometer, s.longestStride = s.odometer+float64(sqrt(s.longestStride)), 0
 	// Sorting a point takes about as long as five tests of one.
 	if g := &s.moving; g.wasted > 5*len(g.points) || len(g.points) > 2*g.sorted {
 		g.sort(s.radius, s.places, 1)
@@ -191,6 +225,9 @@ func scanPositions[T float32 | float64 | int32](s *Space, entities []ecs.Entity,
 func (s *Space) nudge(entities []ecs.Entity, positions []Vec) int {
 	positions, places, points := positions[:len(entities)], s.places, s.moving.points
 	longestStep, drift, tick := s.longestStep, s.moving.drift, s.tick
+	if s.radius > 0 {
+		longestStep = min(longestStep, s.longestStride)
+	}
 	for i := range entities {
 		p, now := &places[entities[i].Index()], positions[i]
 		// A step that is not finite fails both tests.
@@ -213,7 +250,13 @@ func (s *Space) move(slot uint32, to Vec) {
 		return
 	}
 	if step := to.minus(p.Vec); p.index != 0 {
-		if length := step.dot(step); length > s.jumpLength*s.jumpLength {
+		length, stride := step.dot(step), strideShare*s.radius
+		if length <= stride*stride {
+			s.longestStride = max(s.longestStride, length)
+		} else {
+			s.unsettle(slot)
+		}
+		if length > s.jumpLength*s.jumpLength {
 			s.jumpers = append(s.jumpers, slot)
 		} else if length > s.longestStep {
 			s.longestStep = length
@@ -226,7 +269,12 @@ func (s *Space) move(slot uint32, to Vec) {
 	case p.index > 0 && drift < limit*limit:
 		g.drift = max(g.drift, drift)
 	default:
-		s.drop(slot)
+		if p.index > 0 {
+			g.points[p.index-1].Vec = nowhere
+		} else {
+			s.drop(slot)
+			s.unsettle(slot)
+		}
 		g.points = append(g.points, point{slot: slot})
 		p.anchorX, p.anchorY, p.index = to.X, to.Y, int32(len(g.points))
 	}

@@ -263,7 +263,7 @@ func (v *Visibility) scouts() []ecs.Entity {
 // Update decides every player's View.
 func (v *Visibility) Update() {
 	if v.beginPass(); v.space != nil && v.ruled != 0 {
-		v.space.refresh()
+		v.space.look()
 	}
 	words := (v.world.Raw().Capacity() + 63) / 64
 	v.next.Grow(words)
@@ -273,7 +273,7 @@ func (v *Visibility) Update() {
 		}
 	}
 	if v.space != nil {
-		v.space.woken = v.space.woken[:0]
+		v.space.looked()
 	}
 }
 
@@ -300,7 +300,7 @@ func (v *Visibility) update(s *Sight, next bitset.Set) {
 			view.On[g][known] = byDefault
 		}
 		rule := v.groups.Rules[g]
-		if stale>>g&1 == 0 || rule != nil && v.patrol(s, g, transferred, next) {
+		if stale>>g&1 == 0 || rule != nil && v.patrol(s, g, transferred) {
 			continue
 		}
 		if rule != nil {

@@ -230,6 +230,16 @@ func (p Packed) Intersects(set Set) bool {
 	return false
 }
 
+// AddTo adds the members to set, which must have room for them.
+//
+//go:noinline
+func (p Packed) AddTo(set Set) {
+	for i := range p.n {
+		s := p.at(i)
+		set[s.Word] |= s.Mask
+	}
+}
+
 // WithMasks returns the list with a copy of its masks, made in *scratch, for the caller to change.
 func (p Packed) WithMasks(scratch *[]uint64) Packed {
 	*scratch = append((*scratch)[:0], unsafe.Slice(p.masks, p.n)...)
@@ -290,21 +300,20 @@ func Differences(dst []Difference, first, second Packed) []Difference {
 
 func differences(dst []Difference, first, second Packed) (n int) {
 	for i, j := 0, 0; i < first.n; n++ {
+		for end := min(first.n, i+second.n-j); i < end && first.at(i) == second.at(j); {
+			i, j = i+1, j+1
+		}
+		if i == first.n {
+			break
+		}
 		a, b := first.at(i), Span{Word: 1 << 16}
 		if j < second.n {
 			b = second.at(j)
 		}
-		for a == b && i+1 < first.n && j+1 < second.n {
-			i, j = i+1, j+1
-			a, b = first.at(i), second.at(j)
-		}
-		if a == b {
-			i, j, n = i+1, j+1, n-1
-			continue
-		}
 		// Which list is ahead is a coin toss, so these are masks rather than branches.
 		inFirst, inSecond := ^int64(int32(b.Word-a.Word))>>63, ^int64(int32(a.Word-b.Word))>>63
-		dst[n] = Difference{a.Mask & uint64(inFirst), b.Mask & uint64(inSecond), min(a.Word, b.Word), int32(i)}
+		d := &dst[n]
+		d.First, d.Second, d.Word, d.Index = a.Mask&uint64(inFirst), b.Mask&uint64(inSecond), min(a.Word, b.Word), int32(i)
 		i, j = i-int(inFirst), j-int(inSecond)
 	}
 	return n
