@@ -108,10 +108,12 @@ func (c *Connection) Receive(packet []byte) {
 	if c.err != nil {
 		return
 	}
-	if err := c.link.Receive(packet, c.player.inputs); errors.Is(err, ErrLeft) {
+	switch err := c.link.Receive(packet, c.player.inputs); {
+	case err == nil:
+	case errors.Is(err, ErrLeft):
 		c.end(err)
 		c.server.RemovePlayer(c.player)
-	} else if err != nil {
+	default:
 		c.server.Kick(c.player, err.Error())
 	}
 }

@@ -37,10 +37,7 @@ func (s *Server) sendSnapshots() {
 	if workers := min(len(s.workers), len(players)/playersPerWorker); workers > 1 {
 		s.sendInParallel(players, s.workers[:workers])
 	} else {
-		for i := range players {
-			s.compose(s.workers[0], players[i:i+1])
-			s.transmit(s.workers[0], players[i:i+1])
-		}
+		s.sendInTurn(players, s.workers[0])
 	}
 	s.taps.tickSent(s)
 	s.calls.reset()
@@ -62,12 +59,12 @@ func (s *Server) sendInParallel(players []*Player, workers []*worker) {
 	for i, w := range workers[1:] {
 		others.Go(func() {
 			defer func() { w.panicked = recover() }() // so that it ends this server alone, from Step
-			s.compose(w, share(i+1))
+			s.composeAll(w, share(i+1))
 		})
 	}
 	func() {
 		defer others.Wait()
-		s.compose(workers[0], share(0))
+		s.composeAll(workers[0], share(0))
 	}()
 	for i, w := range workers {
 		if w.panicked != nil {
@@ -77,22 +74,39 @@ func (s *Server) sendInParallel(players []*Player, workers []*worker) {
 	}
 }
 
-// compose touches nothing that is not the worker's or the players' own.
-func (s *Server) compose(w *worker, players []*Player) {
+// sendInTurn sends each player's packets while they are still in the nearest cache.
+func (s *Server) sendInTurn(players []*Player, w *worker) {
+	for _, p := range players {
+		if c := p.connection; c != nil {
+			w.encoder.Reset()
+			s.compose(w, c)
+			for i := 0; i < w.encoder.Len() && c.err == nil; i++ {
+				c.to.Send(w.encoder.Packet(i))
+			}
+		}
+	}
+}
+
+func (s *Server) composeAll(w *worker, players []*Player) {
 	w.encoder.Reset()
 	w.ends = w.ends[:0]
 	for _, p := range players {
-		if c := p.connection; c != nil {
-			c.link.Observe(w.encoder)
-			for i := c.firstCall; i < len(s.calls.calls); i++ {
-				call := &s.calls.calls[i]
-				w.callBytes[call.RPC.Index] += uint64(c.link.Call(w.encoder, call))
-			}
-			if s.state.IsSending() {
-				c.link.Compose(w.encoder)
-			}
+		if p.connection != nil {
+			s.compose(w, p.connection)
 		}
 		w.ends = append(w.ends, w.encoder.Len())
+	}
+}
+
+// compose touches nothing that is not the worker's or the connection's own.
+func (s *Server) compose(w *worker, c *Connection) {
+	c.link.Observe(w.encoder)
+	for i := c.firstCall; i < len(s.calls.calls); i++ {
+		call := &s.calls.calls[i]
+		w.callBytes[call.RPC.Index] += uint64(c.link.Call(w.encoder, call))
+	}
+	if s.state.IsSending() {
+		c.link.Compose(w.encoder)
 	}
 }
 

@@ -139,7 +139,7 @@ func (s *Server) Step() {
 func (s *Server) takeInputs() {
 	s.chance.begin(outsideSystems + 1)
 	for _, p := range s.players {
-		if p.connection != nil {
+		if p.connection != nil && p.connection.link.HasRequests() {
 			s.runRequests(p.connection)
 		}
 	}

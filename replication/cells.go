@@ -167,9 +167,10 @@ func (c *Coder) translate(e ecs.Entity) ecs.Entity {
 
 // Store is the reverse of Load.
 func (c *Coder) Store(fields []*Field, rows []Row, cells []uint32) {
+	first := 0
 	for _, f := range fields {
-		c.store(f, rows, cells)
-		cells = cells[len(f.cells):]
+		c.store(f, rows, cells[first:])
+		first += len(f.cells)
 	}
 }
 

@@ -174,7 +174,7 @@ func (l *Link) writeHeader(e *Encoder, f *frame) bitio.Code {
 		out = out.Then(fixed(1, 1)).Then(bitio.Golomb(l.base.tick-l.older.tick-1, 0))
 	}
 	w.Write(out)
-	out = bitio.Golomb(uint32(len(f.ends)), 0).Then(fixed(uint32(l.sequence&0xff), 8))
+	out = bitio.Golomb(uint32(len(f.ends)), 0).Then(fixed(uint32(uint8(l.sequence)), echoBits))
 	if l.requestsToAcknowledge {
 		w.Write(out.Then(fixed(uint32(l.requests.received)&(1<<offsetBits-1)<<1|1, offsetBits+1)))
 		return bitio.Code{}
@@ -183,8 +183,15 @@ func (l *Link) writeHeader(e *Encoder, f *frame) bitio.Code {
 }
 
 func (l *Link) writePacket(e *Encoder, f *frame, lo, hi uint32) {
-	out, previous, whole := l.writeHeader(e, f), int32(-1), lo == 0 && hi == noSlot
-	for i := range f.parts {
+	var out bitio.Code
+	done, previous, whole := 0, int32(-1), lo == 0 && hi == noSlot
+	if whole && len(f.parts) > 0 && f.parts[0].shared && l.heard && !l.requestsToAcknowledge && e.usage == nil {
+		done = l.writeOpening(e, f)
+		previous = f.parts[done-1].lane
+	} else {
+		out = l.writeHeader(e, f)
+	}
+	for i := done; i < len(f.parts); i++ {
 		p, total := &f.parts[i], int(f.parts[i].count)
 		if !whole {
 			clipped := e.clip(p, lo, hi)
@@ -192,7 +199,7 @@ func (l *Link) writePacket(e *Encoder, f *frame, lo, hi uint32) {
 				continue
 			}
 		}
-		l.writeSection(e, out.Then(bitio.Golomb(uint32(p.lane-previous), 1)), p, total)
+		l.writeSection(e, out.Then(laneStep(previous, p.lane)), p, total)
 		out, previous = bitio.Code{}, p.lane
 	}
 	out = out.Then(bitio.Golomb(0, 1))
@@ -208,6 +215,8 @@ func (l *Link) writePacket(e *Encoder, f *frame, lo, hi uint32) {
 	e.out.Write(out)
 	l.writeRecords(e, records, int(f.records.count))
 }
+
+func laneStep(from, to int32) bitio.Code { return bitio.Golomb(uint32(to-from), 1) }
 
 // clip returns what a part has from slot lo up to hi.
 func (e *Encoder) clip(p *part, lo, hi uint32) part {

@@ -23,6 +23,8 @@ type Encoder struct {
 	tick    uint32
 	lists   listStore
 	agendas agendas
+	// openings is by the age of the baseline.
+	openings [8]opening
 	// moving lists the entities that are behind and changed in this tick, and lost those that were just found to be lost.
 	moving []movingSpan
 	lost   []bitset.Span

@@ -218,7 +218,7 @@ func (l *Link) settle(e *Encoder, n int) {
 			l.recycle(f)
 		}
 	}
-	l.pending = slices.Delete(l.pending, 0, n)
+	l.pending = l.pending[:copy(l.pending, l.pending[n:])]
 }
 
 // decideInStep puts behind the entities that the oldest n pending frames lost, and in step those that arrived and have not

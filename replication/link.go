@@ -29,7 +29,9 @@ type Link struct {
 
 	frames
 	// lanes and scales are how the coder has adapted to what this player was sent.
-	lanes      []laneStats
+	lanes []laneStats
+	// tuning holds, lane after lane, the code of each cell and whether the samples have settled.
+	tuning     []byte
 	scales     []scale
 	recordCost int32
 
@@ -58,9 +60,9 @@ func NewLink(state *State, view *View, player uint8, budget int) *Link {
 		recordCost: initialRecordCost,
 		congestion: newCongestion(budget, state.session),
 	}
-	codes := make([]code, schema.cellCount)
+	l.tuning = make([]byte, schema.cellCount+len(schema.Lanes))
 	for i, lane := range schema.Lanes {
-		l.lanes[i] = laneStats{cost: costOf(8+6*len(lane.cells), 1), codes: codes[lane.firstCell:][:len(lane.cells)]}
+		l.lanes[i] = laneStats{cost: costOf(8+6*len(lane.cells), 1), codes: l.tuning[lane.firstCell+i:][:len(lane.cells)]}
 	}
 	l.heardAt, l.wantedChunk = state.tick, -1
 	return l

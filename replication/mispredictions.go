@@ -82,7 +82,7 @@ func (m *mispredictionReports) write(w *bitio.Writer) {
 }
 
 func (l *Link) readMispredictions() {
-	r, s := &l.r, l.state
+	r, s := &l.state.r, l.state
 	for n := 0; r.Bit(); n++ {
 		if l.reported == nil {
 			l.reported = make([]uint8, s.schema.fieldNumbers())

@@ -24,9 +24,9 @@ func TestReportsOfMispredictionsAreChecked(t *testing.T) {
 		w.Bit(false)
 		state := NewState(schema, Session{TickRate: 30, SendEvery: 1})
 		l := NewLink(state, new(View), 1, MaxBudget)
-		l.r.Reset(w.Bytes())
+		l.state.r.Reset(w.Bytes())
 		l.readMispredictions()
-		return state.Mispredictions(), l.r.Failed()
+		return state.Mispredictions(), l.state.r.Failed()
 	}
 
 	counts, refused := report(0, 2, 2)

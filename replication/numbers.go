@@ -36,23 +36,13 @@ func (c cell) fold(v uint32) uint32 {
 
 func (c cell) unfold(v uint32) uint32 {
 	if c.signed {
-		v = unzigzag(v)
+		return unzigzag(v)
 	}
-	return v & c.mask()
+	return v
 }
 
 // fixed returns v as a code of n bits.
 func fixed(v uint32, n uint) bitio.Code { return bitio.Code{Bits: uint64(v), Len: n} }
-
-func (c cell) getAbsolute(r *bitio.Reader, like uint32) uint32 {
-	switch {
-	case !r.Bit():
-		return like
-	case c.small:
-		return c.unfold(r.Sized())
-	}
-	return uint32(r.Get(uint(c.width)))
-}
 
 // narrowWidth is the width up to which a new value is as short as a difference of unknown size.
 const narrowWidth = 10
@@ -90,12 +80,25 @@ func joinCells(cells []cell, values, others []uint32, change bool, i int) (out b
 	return out, i
 }
 
-func (c cell) getChange(r *bitio.Reader, base uint32) uint32 {
-	if c.width <= narrowWidth {
-		return c.getAbsolute(r, base)
+// getCells is the reverse of putCells. values may be others.
+func getCells(r *bitio.Reader, cells []cell, values, others []uint32, change bool) {
+	values, others = values[:len(cells)], others[:len(cells)]
+	for i := range cells {
+		c, word := &cells[i], r.Peek()
+		v, length := others[i], uint(0)
+		if word&1 != 0 {
+			number, sized := bitio.Unsized(word >> 1)
+			switch {
+			case change && c.width > narrowWidth:
+				v, length = v+unzigzag(number), sized
+			case c.small:
+				v, length = c.unfold(number), sized
+			default:
+				v, length = uint32(word>>1), uint(c.width)
+			}
+			v &= c.mask()
+		}
+		values[i] = v
+		r.Skip(1 + length)
 	}
-	if !r.Bit() {
-		return base
-	}
-	return (base + unzigzag(r.Sized())) & c.mask()
 }

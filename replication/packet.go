@@ -33,6 +33,9 @@ const (
 	flagOwnDeferred
 )
 
+// echoBits is how much of the number of a client's newest packet is sent back.
+const echoBits = 8
+
 // The streams from the server. Large values have their own, so that they delay no RPC.
 const (
 	callStream = iota

@@ -69,9 +69,10 @@ func (l *Link) narrow(e *Encoder, p *part, audience Audience, inStep bitset.Set)
 		p.list, p.count = list, 0
 		return
 	}
-	e.spans = e.spans[:0]
-	p.set(e.lists.keep(list.Split(room, inStep, &e.spans)))
-	for _, span := range e.spans {
+	e.spans = reused(e.spans, list.Len())
+	list, others := list.Split(room, inStep, e.spans)
+	p.set(e.lists.keep(list))
+	for _, span := range e.spans[:others] {
 		if span.Mask &= l.words[span.Word].known & l.state.lanes[p.lane].changed.Word(span.Word); span.Mask != 0 {
 			e.moving = append(e.moving, movingSpan{span, stats.cost})
 		}
@@ -115,7 +116,8 @@ func (l *Link) planRecords(e *Encoder, f *frame) {
 		}
 	}
 	l.due, e.lost = bitset.Emptied(l.due), e.lost[:0]
-	f.records.set(e.withGathered(bitset.Packed{}))
+	e.spans = e.gather.Drain(e.spans[:0])
+	f.records.set(e.lists.pack(e.spans))
 }
 
 // eachCost calls fn with each span of a frame from slot lo up to hi, and the cost of each entity in it.

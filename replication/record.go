@@ -18,6 +18,8 @@ type recordCoder struct {
 	last  *model
 	cells []uint32
 	slots []uint32
+	// values holds the cells of the record at hand.
+	values []uint32
 }
 
 type model struct {
@@ -67,9 +69,14 @@ func (rep *Replica) getEntity(r *bitio.Reader, slot uint32, portrait *Portrait) 
 	if r.Failed() {
 		return id, nil
 	}
+	values, like := reused(rep.records.values, len(model.shape.cells)), rep.records.cells[model.cells:]
+	if getCells(r, model.shape.kinds, values, like, false); model.slot == slot {
+		copy(like, values)
+	}
+	rep.records.values = values
 	var cells []uint32
-	like := rep.records.cells[model.cells:]
-	for i, c := range model.shape.cells {
+	for i := range values {
+		c := &model.shape.cells[i]
 		if c.part == 0 && portrait != nil {
 			cells = portrait.cells[c.index:]
 		} else if c.part == 0 {
@@ -77,9 +84,7 @@ func (rep *Replica) getEntity(r *bitio.Reader, slot uint32, portrait *Portrait) 
 			i := h.writable(slot)
 			cells = h.data[i:]
 		}
-		if cells[c.part] = c.getAbsolute(r, like[i]); model.slot == slot {
-			like[i] = cells[c.part]
-		}
+		cells[c.part] = values[i]
 	}
 	for _, lane := range model.shape.values {
 		if value := getValue(r, ""); portrait != nil {

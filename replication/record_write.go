@@ -18,8 +18,7 @@ func (k recordKey) place() uint8 { return uint8((k.model + k.own) * 0x9e3779b97f
 
 type recordEncoder struct {
 	recordCoder
-	memos  [256]recordMemo
-	values []uint32
+	memos [256]recordMemo
 }
 
 // A list of records holds each one's Relation above its slot.
@@ -86,7 +85,7 @@ func (p *Past) gather(dst []uint32, shape *Shape, slot uint32) {
 			h := p.cells[c.lane]
 			first = &h.data[h.offset(h.now, slot)]
 		}
-		dst[i] = cellAt(first, c.part)
+		dst[i] = cellAt(first, uint32(c.part))
 	}
 }
 

@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -16,7 +17,6 @@ type rowEncoder struct {
 	ratio                 int64
 	columns               []column
 
-	slots []uint32
 	coded []codedRow
 }
 
@@ -38,7 +38,7 @@ func (e *Encoder) prepareRows(lane *Lane, in *sectionInput) {
 	}
 	r.columns = reused(r.columns, len(lane.cells))
 	for i, c := range lane.cells {
-		r.columns[i] = column{in.codes[i].ratio(r.ratio), c.shift(), uint(in.codes[i].order())}
+		r.columns[i] = column{code(in.codes[i]).ratio(r.ratio), c.shift(), uint(code(in.codes[i]).order())}
 	}
 }
 
@@ -60,33 +60,50 @@ const rowBatch = 128
 // codedRow is where an entity's cells lie in the history, and its row so far. The bits are wrong once it is longer than a
 // code may be.
 type codedRow struct {
-	now, base, older int32
-	len              uint32
-	bits             uint64
+	now, base, older, len uint32
+	bits                  uint64
 }
 
-// code returns the rows of up to rowBatch entities. It goes column by column, which keeps each loop within the registers.
+// code returns the rows of up to rowBatch entities.
 func (r *rowEncoder) code(slots []uint32, olderTable []int32) []codedRow {
 	r.coded = reused(r.coded, len(slots))
 	locate(r.coded, slots, r.history.now, r.baseTable, olderTable, int32(len(r.columns)))
-	for i := range r.columns {
-		r.columns[i].addTo(r.coded, &r.history.data[i])
-	}
+	r.addColumns(r.coded)
 	return r.coded
+}
+
+// addColumns goes column by column, which keeps each loop within the registers.
+func (r *rowEncoder) addColumns(rows []codedRow) {
+	for i := range r.columns {
+		r.columns[i].addTo(rows, &r.history.data[i])
+	}
 }
 
 func locate(rows []codedRow, slots []uint32, now, base, older []int32, stride int32) {
 	rows = rows[:len(slots)]
 	for i, slot := range slots {
-		word, within, row := slot>>6, int32(slot&63)*stride, &rows[i]
-		row.now, row.base, row.older = pageOf(now, word)+within, pageOf(base, word)+within, pageOf(older, word)+within
-		row.len, row.bits = 0, 0
+		word := slot >> 6
+		rows[i].start(pageOf(now, word), pageOf(base, word), pageOf(older, word), int32(slot&63)*stride)
 	}
 }
 
+// locateSpan is locate for entities of one page.
+//
+//go:noinline
+func locateSpan(rows []codedRow, mask uint64, now, base, older, stride int32) {
+	for i := range rows {
+		rows[i].start(now, base, older, int32(bits.TrailingZeros64(mask))*stride)
+		mask &= mask - 1
+	}
+}
+
+func (row *codedRow) start(now, base, older, within int32) {
+	row.now, row.base, row.older, row.len, row.bits = uint32(now+within), uint32(base+within), uint32(older+within), 0, 0
+}
+
 // cellAt returns the cell at an offset from the history's tables, which is always within its pages.
-func cellAt(cells *uint32, offset int32) uint32 {
-	return *(*uint32)(unsafe.Add(unsafe.Pointer(cells), 4*int(offset)))
+func cellAt(cells *uint32, offset uint32) uint32 {
+	return *(*uint32)(unsafe.Add(unsafe.Pointer(cells), 4*uintptr(offset)))
 }
 
 func (c column) addTo(rows []codedRow, cells *uint32) {
@@ -149,7 +166,7 @@ func (e *Encoder) putRows(w *bitio.Writer, lane *Lane, slots []uint32, olderTabl
 // if the last frame had enough use for it.
 type rowCache struct {
 	baseAge, olderAge uint32
-	codes             []code
+	codes             []byte
 	// demand counts the rows asked for in frame, and lastDemand in the frame before.
 	frame              uint32
 	demand, lastDemand int
@@ -207,20 +224,40 @@ func (e *Encoder) fill(c *rowCache, lane *Lane, in *sectionInput) {
 	c.rows = reused(c.rows, len(e.state.slots))
 	c.long.Truncate(0)
 	e.prepareRows(lane, in)
+	r.coded = reused(r.coded, rowBatch)
 	for changed := e.state.lanes[lane.Index].now; len(changed) > 0; {
-		for r.slots = r.slots[:0]; len(changed) > 0 && len(r.slots)+64 <= rowBatch; changed = changed[1:] {
-			r.slots = changed[0].AppendTo(r.slots)
+		spans, n := 0, 0
+		for ; spans < len(changed) && n+64 <= rowBatch; spans++ {
+			word, mask := changed[spans].Word, changed[spans].Mask
+			rows := r.coded[n:][:popCount(mask)]
+			locateSpan(rows, mask, pageOf(r.history.now, word), pageOf(r.baseTable, word), pageOf(r.olderTable, word), int32(len(r.columns)))
+			n += len(rows)
 		}
-		rows := r.code(r.slots, r.olderTable)
-		for i, slot := range r.slots[:len(rows)] {
-			if row := &rows[i]; row.len <= bitio.MaxCode {
-				c.rows[slot] = bitio.Code{Bits: row.bits, Len: uint(row.len)}.Row()
-			} else {
+		rows := r.coded[:n]
+		r.addColumns(rows)
+		for _, span := range changed[:spans] {
+			for long := keepShort(c.rows[span.Word<<6:], span.Mask, rows); long != 0; long &= long - 1 {
+				i := bits.OnesCount64(span.Mask & (long&-long - 1))
 				start := c.long.BitLen()
-				r.putLong(&c.long, row)
-				c.rows[slot] = c.long.Row(uint32(start), uint32(c.long.BitLen()))
+				r.putLong(&c.long, &rows[i])
+				c.rows[int(span.Word<<6)+bits.TrailingZeros64(long)] = c.long.Row(uint32(start), uint32(c.long.BitLen()))
 			}
+			rows = rows[popCount(span.Mask):]
 		}
+		changed = changed[spans:]
 	}
 	c.filled = true
+}
+
+// keepShort stores the rows of a page's entities, and returns the mask of those that are too long.
+//
+//go:noinline
+func keepShort(page []bitio.Row, mask uint64, rows []codedRow) (long uint64) {
+	for i := 0; mask != 0; i, mask = i+1, mask&(mask-1) {
+		row := &rows[i]
+		if page[bits.TrailingZeros64(mask)] = (bitio.Code{Bits: row.bits, Len: uint(row.len)}).Row(); row.len > bitio.MaxCode {
+			long |= mask & -mask
+		}
+	}
+	return long
 }

@@ -117,8 +117,6 @@ func (rep *Replica) readCells(lane *Lane, base, older *receivedFrame) {
 	}
 	for _, slot := range d.sporadic {
 		now, from := int(h.writable(slot)), int(h.offset(baseTable, slot))
-		for i, c := range lane.cells {
-			h.data[now+i] = c.getChange(r, h.data[from+i])
-		}
+		getCells(r, lane.cells, h.data[now:], h.data[from:], true)
 	}
 }

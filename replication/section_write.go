@@ -30,7 +30,7 @@ type sectionInput struct {
 	base, older           uint32
 	count                 int32
 	measuring, earlier    bool
-	codes                 []code
+	codes                 []byte
 }
 
 func (a *sectionInput) equal(b *sectionInput) bool {
@@ -47,8 +47,9 @@ type sectionMemo struct {
 	measured []scale
 }
 
-// writeSection writes out, and then a part of a lane that has total entities in the frame.
-func (l *Link) writeSection(e *Encoder, out bitio.Code, p *part, total int) {
+// writeSection writes out, and then a part of a lane that has total entities in the frame. It returns what it
+// measured, which is valid until the next section.
+func (l *Link) writeSection(e *Encoder, out bitio.Code, p *part, total int) (measured []scale) {
 	lane, stats, in := l.state.schema.Lanes[p.lane], &l.lanes[p.lane], &e.sections.input
 	changes := &l.state.lanes[p.lane]
 	in.list, in.count, in.earlier, in.codes = p.list, p.count, p.earlier, stats.codes
@@ -67,7 +68,6 @@ func (l *Link) writeSection(e *Encoder, out bitio.Code, p *part, total int) {
 	} else {
 		w.Write(out.Then(fixed(0, 1)))
 	}
-	var measured []scale
 	// A player who sees most of the lane may well see the same as others. Values hold padding, so they can be copied
 	// only to a whole byte.
 	if (p.shared && !lane.IsValue || aligned && 4*int(p.count) >= 3*changes.count) && e.usage == nil {
@@ -84,6 +84,7 @@ func (l *Link) writeSection(e *Encoder, out bitio.Code, p *part, total int) {
 	if len(measured) > 0 {
 		l.tune(lane, measured)
 	}
+	return measured
 }
 
 func (e *Encoder) memoFor(lane *Lane, in *sectionInput) *sectionMemo {
@@ -160,8 +161,8 @@ func (e *Encoder) encodeSection(w *bitio.Writer, lane *Lane, in *sectionInput) [
 func (e *Encoder) putStreaming(w *bitio.Writer, lane *Lane, in *sectionInput, cache *rowCache) {
 	s := &e.sections
 	buf, at := w.Open(len(in.codes))
-	for _, code := range in.codes {
-		at = at.Write(buf, code.wire())
+	for _, c := range in.codes {
+		at = at.Write(buf, code(c).wire())
 	}
 	w.Close(at)
 	if e.prepareRows(lane, in); in.measuring {

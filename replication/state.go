@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/sightline-engine/sightline/ecs"
+	"github.com/sightline-engine/sightline/internal/bitio"
 	"github.com/sightline-engine/sightline/internal/bitset"
 )
 
@@ -61,6 +62,9 @@ type State struct {
 	teleported []uint32
 
 	scratch []byte
+	// r and input are for the packet that a link is receiving.
+	r     bitio.Reader
+	input [maxInputCells + 1]uint32
 	// mispredicted holds what clients have reported, by field number.
 	mispredicted []uint64
 }
@@ -280,7 +284,7 @@ func (s *State) setValue(lane *Lane, slot uint32, value []byte) {
 func isLarge(value string) bool { return len(value) > maxInlineValue }
 
 // IsSending reports whether the current tick is one on which packets go out.
-func (s *State) IsSending() bool { return s.tick%uint32(s.session.SendEvery) == 0 }
+func (s *State) IsSending() bool { return s.tick == s.frame*uint32(s.session.SendEvery) }
 
 // Seal ends the capture. From here to the next Begin the state is only read, so links may compose in parallel.
 func (s *State) Seal() {

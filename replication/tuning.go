@@ -47,8 +47,9 @@ type laneStats struct {
 	// samples counts the measurements so far, up to settledSamples.
 	samples int32
 	// few says that the player was admitted to nearly none of the last changes.
-	few   bool
-	codes []code
+	few bool
+	// codes is part of the link's tuning.
+	codes []byte
 }
 
 const (
@@ -84,6 +85,9 @@ func scaleOf(rows []codedRow, cells *uint32, linear column) scale {
 	return scale{int32(stillBits << 8 / len(rows)), int32(linearBits << 8 / len(rows))}
 }
 
+// tuningEnd returns where the lane's part of a link's tuning ends.
+func (l *Lane) tuningEnd() int { return l.firstCell + len(l.cells) + l.Index + 1 }
+
 // tune folds a measurement into a lane's codes. The cost of a Golomb code is flat around its best order, so an order rises
 // readily and falls only when it is clearly too high. That ratchet brings players with like traffic to the same codes, and
 // so lets them share rows.
@@ -94,12 +98,14 @@ func (l *Link) tune(lane *Lane, measured []scale) {
 		switchGain    = 40
 	)
 	stats := &l.lanes[lane.Index]
-	stats.samples = min(stats.samples+1, settledSamples)
+	if stats.samples = min(stats.samples+1, settledSamples); stats.samples == settledSamples {
+		l.tuning[lane.tuningEnd()-1] = 1
+	}
 	for i, m := range measured {
-		s, c := &l.scales[lane.firstCell+i], &stats.codes[i]
+		s, c := &l.scales[lane.firstCell+i], code(stats.codes[i])
 		s.still += (m.still - s.still) / stats.samples
 		s.linear += (m.linear - s.linear) / stats.samples
-		linear, mean := *c&codeLinear, s.still
+		linear, mean := c&codeLinear, s.still
 		if gain := s.still - s.linear; gain > switchGain {
 			linear = codeLinear
 		} else if gain < -switchGain {
@@ -112,6 +118,6 @@ func (l *Link) tune(lane *Lane, measured []scale) {
 		if off := best - order<<8; off > rise || off < -fall {
 			order = min(31, max(0, best+rise)>>8)
 		}
-		*c = code(order) | linear
+		stats.codes[i] = byte(code(order) | linear)
 	}
 }

@@ -111,8 +111,7 @@ func (rep *Replica) writeInputs(inputs [][]uint32, last uint32) {
 		return
 	}
 	w.Put(uint64(uint16(last+1-uint32(len(inputs)))), 16)
-	var zero [maxInputCells + 1]uint32
-	previous := zero[:len(rep.schema.inputCells)]
+	previous := noInput[:len(rep.schema.inputCells)]
 	for _, input := range inputs {
 		if w.Bit(!slices.Equal(input, previous)) {
 			putCells(w, rep.schema.inputCells, input, previous, true)

@@ -3,8 +3,6 @@ package replication
 import (
 	"errors"
 	"strconv"
-
-	"github.com/sightline-engine/sightline/internal/bitio"
 )
 
 // ErrLeft is returned for the packet with which a client says goodbye.
@@ -15,10 +13,13 @@ var errMalformedPacket = errors.New("a packet is malformed")
 // viewLagCell ends every input: how far the tick that the player was looking at lay before the input's own.
 var viewLagCell = cell{width: 16, small: true}
 
+// noInput is what a packet's first input is coded against.
+var noInput [maxInputCells + 1]uint32
+
 // ViewLagUnit is the number of parts of a tick in which an input's view lag is counted.
 const ViewLagUnit = 64
 
-// InputSink takes the inputs that a client sends: the input's cells, then its view lag. It must not keep them.
+// InputSink takes the inputs that a client sends: the input's cells, then its view lag. It must not keep or change them.
 type InputSink interface {
 	Put(tick uint32, cells []uint32)
 }
@@ -32,8 +33,6 @@ type upstream struct {
 	requests                  inbox
 	requestsToAcknowledge     bool
 	wantedChunk, chunksWanted int
-	r                         bitio.Reader
-	input                     []uint32
 	reported                  []uint8 // the counts of mispredictions, by field number
 }
 
@@ -42,7 +41,7 @@ func (l *Link) Receive(packet []byte, inputs InputSink) error {
 	if len(packet) > MaxPacket {
 		return errors.New("a packet is longer than " + strconv.Itoa(MaxPacket) + " bytes")
 	}
-	r := &l.r
+	r := &l.state.r
 	r.Reset(packet)
 	switch r.Get(kindBits) {
 	case packetPlay:
@@ -64,7 +63,7 @@ func (l *Link) Receive(packet []byte, inputs InputSink) error {
 }
 
 func (l *Link) readPlay(inputs InputSink) {
-	r, s := &l.r, l.state
+	r, s := &l.state.r, l.state
 	// A later packet repeats all that an earlier one still had to say. After a long silence the numbers tell nothing.
 	sequence, silence := uint16(r.Get(16)), s.tick-l.packetAt
 	if l.heard && int16(sequence-l.sequence) <= 0 && silence < 1<<12 {
@@ -77,15 +76,14 @@ func (l *Link) readPlay(inputs InputSink) {
 		r.Fail()
 	} else if n > 0 {
 		tick := uint32(unwrap(r.Get(16), 16, int64(s.tick)))
-		l.input = append(l.input[:0], make([]uint32, len(s.schema.inputCells))...)
+		input := noInput[:len(s.schema.inputCells)]
 		for i := range uint32(n) {
 			if r.Bit() {
-				for j, c := range s.schema.inputCells {
-					l.input[j] = c.getChange(r, l.input[j])
-				}
+				getCells(r, s.schema.inputCells, s.input[:], input, true)
+				input = s.input[:len(input)]
 			}
 			if !r.Failed() {
-				inputs.Put(tick+i, l.input)
+				inputs.Put(tick+i, input)
 			}
 		}
 	}
@@ -105,7 +103,7 @@ func (l *Link) readPlay(inputs InputSink) {
 
 // readAcknowledgements marks the packets that the client has applied. A false claim harms only the client that makes it.
 func (l *Link) readAcknowledgements() {
-	r, now := &l.r, l.state.tick
+	r, now := &l.state.r, l.state.tick
 	n := r.Count(2)
 	if n > maxAckedFrames {
 		r.Fail()
@@ -113,7 +111,10 @@ func (l *Link) readAcknowledgements() {
 	}
 	tick, i := now-uint32(uint16(now)-uint16(r.Get(16))), len(l.pending)-1
 	for k := range n {
-		if k > 0 {
+		if k > 0 && r.Peek()&1 != 0 { // the code of 0, as nearly always
+			r.Skip(1)
+			tick--
+		} else if k > 0 {
 			tick -= r.Golomb(0) + 1
 		}
 		packets := ^uint64(0)
@@ -149,12 +150,12 @@ type IncomingRequest struct {
 	Args []byte
 }
 
+// HasRequests reports whether any part of a request waits.
+func (l *Link) HasRequests() bool { return l.requests.read != l.requests.received }
+
 // NextRequest takes the oldest request that has arrived whole. Its Request is nil if there is none.
 func (l *Link) NextRequest() (IncomingRequest, error) {
 	var in IncomingRequest
-	if l.requests.read == l.requests.received {
-		return in, nil
-	}
 	message, whole, tooLong := l.requests.take(MaxRequest + 32)
 	if tooLong {
 		return in, errors.New("a request is longer than " + strconv.Itoa(MaxRequest) + " bytes")

@@ -49,7 +49,11 @@ func TestEveryCodeReadsBack(t *testing.T) {
 				})
 			case 3:
 				w.Write(Sized(v))
-				checks = append(checks, func(r *Reader) { require.Equal(t, v, r.Sized()) })
+				checks = append(checks, func(r *Reader) {
+					got, length := Unsized(r.Peek())
+					require.Equal(t, v, got)
+					r.Skip(length)
+				})
 			case 4:
 				text := "sightline"[:rng.IntN(10)]
 				w.Text(text)

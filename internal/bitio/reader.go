@@ -29,7 +29,11 @@ func (r *Reader) Fail() { r.pos = r.end + 1 }
 // BitsLeft returns how many bits are unread.
 func (r *Reader) BitsLeft() int { return max(0, int(r.end)-int(r.pos)) }
 
-func (r *Reader) peek() uint64 { return wordAt(r.buf, r.pos) }
+// Peek returns the next MaxCode bits or more, without reading them.
+func (r *Reader) Peek() uint64 { return wordAt(r.buf, r.pos) }
+
+// Skip passes over n bits.
+func (r *Reader) Skip(n uint) { r.pos = min(r.pos+n, r.end+1) }
 
 // wordAt returns at least 57 bits. It checks no bounds: see Reader.buf.
 func wordAt(buf []byte, pos uint) uint64 {
@@ -38,8 +42,8 @@ func wordAt(buf []byte, pos uint) uint64 {
 
 // Get reads n bits. n is at most 56.
 func (r *Reader) Get(n uint) uint64 {
-	v := r.peek() & (1<<(n&63) - 1)
-	r.pos = min(r.pos+n, r.end+1)
+	v := r.Peek() & (1<<(n&63) - 1)
+	r.Skip(n)
 	return v
 }
 
@@ -48,7 +52,7 @@ func (r *Reader) Bit() bool { return r.Get(1) != 0 }
 
 // Golomb reads a value in the exponential Golomb code of order k.
 func (r *Reader) Golomb(k uint) uint32 {
-	word := r.peek()
+	word := r.Peek()
 	zeros := uint(bits.TrailingZeros64(word | 1<<63))
 	top := zeros + k
 	if top > 32 {
@@ -56,10 +60,10 @@ func (r *Reader) Golomb(k uint) uint32 {
 		return 0
 	}
 	word >>= (zeros + 1) & 63
-	if r.pos = min(r.pos+zeros+1, r.end+1); zeros+top >= MaxCode {
-		word = r.peek()
+	if r.Skip(zeros + 1); zeros+top >= MaxCode {
+		word = r.Peek()
 	}
-	r.pos = min(r.pos+top, r.end+1)
+	r.Skip(top)
 	lead := uint64(1) << (top & 63)
 	return uint32(word&(lead-1) + lead - 1<<(k&31))
 }
@@ -100,16 +104,14 @@ func (r *Reader) Count(k uint) int {
 	return int(n)
 }
 
-// Sized reads a code made by the function Sized.
-func (r *Reader) Sized() uint32 {
-	switch n := uint(r.Get(5)); n {
-	case 31:
-		return uint32(r.Get(32))
-	case 0:
-		return 0
-	default:
-		return uint32(r.Get(n-1)) | 1<<(n-1)
+// Unsized is the reverse of Sized. It returns the value that some bits start with, and the length of its code.
+func Unsized(word uint64) (v uint32, length uint) {
+	n := uint(word & 31)
+	if n == 31 {
+		return uint32(word >> 5), 37
 	}
+	lead := uint32(1) << n >> 1
+	return uint32(word>>5)&(max(lead, 1)-1) | lead, 4 + max(n, 1)
 }
 
 // Align skips to a whole byte.

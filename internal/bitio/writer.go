@@ -168,6 +168,20 @@ func (w *Writer) AppendBits(src *Writer) {
 	w.at = Cursor{w.at.pos + src.at.pos, src.at.pending}
 }
 
+// SetTo makes w hold what src holds from a byte on.
+func (w *Writer) SetTo(src *Writer, from int) {
+	w.Truncate(0)
+	w.Append(src.Bytes()[from:])
+	w.at = Cursor{src.at.pos - 8*uint(from), src.at.pending}
+}
+
+// Overwrite replaces the eight bits at a position, all of which must have been written.
+func (w *Writer) Overwrite(at int, v uint8) {
+	two, shift := w.buf[at>>3:][:2], at&7
+	binary.LittleEndian.PutUint16(two, binary.LittleEndian.Uint16(two)&^(0xff<<shift)|uint16(v)<<shift)
+	w.at.pending = uint64(w.buf[w.at.pos>>3]) & (1<<(w.at.pos&7) - 1)
+}
+
 // Align pads with zeros to a whole byte.
 func (w *Writer) Align() { w.Truncate(w.Len()) }
 

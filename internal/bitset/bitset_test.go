@@ -74,9 +74,10 @@ func TestOperationsAgreeWithMembership(t *testing.T) {
 		require.Equal(t, where(func(i uint32) bool { return a.Has(i) || b.Has(i) }), members(t, first.Or(room(), bSpans)))
 		require.Equal(t, between, members(t, first.Clip(room(), lo, hi)))
 
-		var rest []Span
-		require.Equal(t, both, members(t, first.Split(room(), b, &rest)))
-		require.Equal(t, onlyA, members(t, Pack(room(), rest)))
+		rest := make([]Span, len(aSpans))
+		in, others := first.Split(room(), b, rest)
+		require.Equal(t, both, members(t, in))
+		require.Equal(t, onlyA, members(t, Pack(room(), rest[:others])))
 		var yielded []uint32
 		for s := range first.Between(lo, hi) {
 			yielded = s.AppendTo(yielded)

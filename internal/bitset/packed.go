@@ -83,6 +83,8 @@ func (p Packed) All() iter.Seq[Span] {
 }
 
 // Count returns the number of members.
+//
+//go:noinline
 func (p Packed) Count() (n int) {
 	for i := range p.n {
 		n += bits.OnesCount64(p.at(i).Mask)
@@ -103,6 +105,8 @@ func memory[T uint16 | uint64](first *T, n int) string {
 }
 
 // In reports whether every member is in set.
+//
+//go:noinline
 func (p Packed) In(set Set) bool {
 	var outside uint64
 	for i := range p.n {
@@ -141,21 +145,18 @@ func (p Packed) AndFew(dst Packed, set Set) Packed {
 	return dst.Head(n)
 }
 
-// Split is And, and appends the other members to rest. They should be few.
-func (p Packed) Split(dst Packed, set Set, rest *[]Span) Packed {
-	dst, n := dst.Head(p.n), 0
+// Split is And, but overwrites rest with the other members. rest must be as long as p. It returns how many spans that took.
+func (p Packed) Split(dst Packed, set Set, rest []Span) (in Packed, others int) {
+	dst, rest, n := dst.Head(p.n), rest[:p.n], 0
 	for i := range p.n {
 		s := p.at(i)
-		if outside := s.Mask &^ set.Word(s.Word); outside != 0 {
-			*rest = append(*rest, Span{outside, s.Word})
-			if s.Mask ^= outside; s.Mask == 0 {
-				continue
-			}
-		}
+		outside := Span{s.Mask &^ set.Word(s.Word), s.Word}
+		s.Mask ^= outside.Mask
 		dst.put(n, s)
-		n++
+		rest[others] = outside
+		n, others = n+s.length(), others+outside.length()
 	}
-	return dst.Head(n)
+	return Packed{dst.words, dst.masks, n}, others
 }
 
 // Or returns the members of p and of spans. dst must not overlap p.
