@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/sightline-engine/sightline"
 	"github.com/sightline-engine/sightline/bench/workload"
@@ -66,7 +65,7 @@ func newAudience(work workload.Work, links network) *audience {
 func (a *audience) connect(r *run, pawn int, owns bool) (err error) {
 	m := &member{audience: a, connection: len(a.members), witness: a.work.NewWitness(r.Motion, pawn, owns)}
 	m.roundTrip = a.links.roundTrip(int(r.connections[m.connection].Player().ID()))
-	if owns && slices.Contains([]int{0, r.Players / 2, r.Players - 1}, pawn) {
+	if owns && isWatched(pawn, r.Players) {
 		m.recording = &workload.Recording{}
 		a.watched = append(a.watched, m.recording)
 	}
@@ -80,6 +79,7 @@ func (a *audience) connect(r *run, pawn int, owns bool) (err error) {
 }
 
 func (a *audience) disconnect(connection int) { a.members[connection] = nil }
+func (*audience) readsPackets() bool          { return true }
 func (a *audience) settle(still bool)         { a.still = still }
 func (a *audience) loses() bool               { return !a.still && a.chance.Float64() < a.links.loss }
 

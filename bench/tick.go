@@ -15,7 +15,8 @@ import (
 )
 
 // measureTicks plays the same script twice. The rehearsal has a real client for every player, and checks their state.
-// The timed run has none to disturb the server's caches: it is fed what they sent, and must answer with the same bytes.
+// The timed run has none to disturb the server's caches: it is fed what they sent. As in the Colyseus benchmark, it keeps
+// three players' packets and counts the rest. Those must be the same bytes, and the rest the same lengths.
 func measureTicks(work workload.Work, links network) (figures, error) {
 	clients := newAudience(work, links)
 	rehearsal, err := play(work, clients, "")
@@ -65,6 +66,7 @@ type players interface {
 	// connect is told of the next connection, whose player sees from a pawn.
 	connect(r *run, pawn int, owns bool) error
 	disconnect(connection int)
+	readsPackets() bool
 	// due returns the packets that reach the server before its next tick.
 	due() []packet
 	// deliver takes what the server sent in a tick.
@@ -76,7 +78,7 @@ type players interface {
 	check(r *run) error
 }
 
-// outbox keeps one tick's packets for the price of a copy.
+// outbox holds one tick's packets.
 type outbox struct {
 	buffer  []byte
 	packets []packet
@@ -85,19 +87,28 @@ type outbox struct {
 type sender struct {
 	box        *outbox
 	connection int
+	// keeps says that the packets are copied. They are counted in any case.
+	keeps, watched bool
+	bytes          int
 }
 
 func (s *sender) Send(data []byte) {
-	box, start := s.box, len(s.box.buffer)
-	box.buffer = append(box.buffer, data...)
-	box.packets = append(box.packets, packet{s.connection, box.buffer[start:]})
+	if s.bytes += len(data); s.keeps {
+		box, start := s.box, len(s.box.buffer)
+		box.buffer = append(box.buffer, data...)
+		box.packets = append(box.packets, packet{s.connection, box.buffer[start:]})
+	}
 }
+
+// isWatched reports whether a pawn's player is one of the three whose packets are always kept.
+func isWatched(pawn, players int) bool { return pawn == 0 || pawn == players/2 || pawn == players-1 }
 
 // run is one server's way through the script, and what was measured on it.
 type run struct {
 	*workload.Stage
 	players     players
 	connections []*sightline.Connection
+	senders     []*sender
 	sent        outbox
 	measuring   bool
 
@@ -206,11 +217,13 @@ func (r *run) measureJoinTicks() error {
 }
 
 func (r *run) join(pawn int, owns bool) error {
-	c, err := r.Server.AddPlayer(&sender{&r.sent, len(r.connections)}, nil)
+	to := &sender{box: &r.sent, connection: len(r.connections), watched: isWatched(pawn, r.Players)}
+	to.keeps = to.watched || r.players.readsPackets()
+	c, err := r.Server.AddPlayer(to, nil)
 	if err != nil {
 		return err
 	}
-	r.connections = append(r.connections, c)
+	r.connections, r.senders = append(r.connections, c), append(r.senders, to)
 	if owns {
 		err = r.Seat(c.Player())
 	} else {
@@ -250,10 +263,19 @@ func (r *run) tick(moving bool) (time.Duration, error) {
 	r.serve(due, moving)
 	took := time.Since(start)
 
-	r.digest = crc32.Update(r.digest, crc32.IEEETable, r.sent.buffer)
+	for _, p := range r.sent.packets {
+		if r.senders[p.connection].watched {
+			r.digest = crc32.Update(r.digest, crc32.IEEETable, p.data)
+		}
+	}
+	for _, s := range r.senders {
+		if r.digest = r.digest*31 + uint32(s.bytes); r.measuring {
+			r.bytes += s.bytes
+		}
+		s.bytes = 0
+	}
 	if r.measuring {
 		r.tickMS = append(r.tickMS, milliseconds(took))
-		r.bytes += len(r.sent.buffer)
 	}
 	return took, r.players.deliver(r)
 }
@@ -307,6 +329,7 @@ func (p *playback) due() []packet {
 func (p *playback) hasWorld(r *run) bool        { return r.Server.Tick() >= p.joinedAt }
 func (*playback) connect(*run, int, bool) error { return nil }
 func (*playback) disconnect(int)                {}
+func (*playback) readsPackets() bool            { return false }
 func (*playback) deliver(*run) error            { return nil }
 func (*playback) settle(bool)                   {}
 func (*playback) check(*run) error              { return nil }
