@@ -64,7 +64,7 @@ func (e *Encoder) newAgenda(base uint32, limited Flags) []offer {
 		if all.changed[i].Len() == 0 {
 			all.changed[i] = e.lists.pack(changes.now)
 		}
-		o := offer{part: part{list: all.changed[i], count: int32(changes.count), lane: int32(i)}, audience: s.schema.Lanes[i].Audience.under(limited)}
+		o := offer{part: part{list: all.changed[i], count: int32(changes.count), lane: int16(i)}, audience: s.schema.Lanes[i].Audience.under(limited)}
 		if changes.lastEarlier > base {
 			e.addEarlier(a, &o)
 		}

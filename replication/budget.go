@@ -3,6 +3,8 @@ package replication
 import (
 	"math"
 	"slices"
+
+	"github.com/sightline-engine/sightline/internal/bitset"
 )
 
 // backlog is what a link remembers of the entities that its budget held back.
@@ -256,16 +258,16 @@ func (l *Link) keepMarked(e *Encoder, f *frame) {
 }
 
 // served restarts the wait of the entities in a frame, and frees the counts a while after the backlog has cleared.
-func (b *backlog) served(f *frame, keptTicks uint32) {
-	if f.tick-b.lastRationed > keptTicks {
-		b.waited, b.steadyShare = nil, 0
+func (l *Link) served(f *frame, keptTicks uint32) {
+	if f.tick-l.lastRationed > keptTicks {
+		l.waited, l.steadyShare, l.due = nil, 0, append([]bitset.Span(nil), l.due...)
 		return
 	}
 	for p := range f.allParts() {
 		for span := range p.list.All() {
 			for slot := range span.All() {
-				if int(slot) < len(b.waited) {
-					b.waited[slot] = 0
+				if int(slot) < len(l.waited) {
+					l.waited[slot] = 0
 				}
 			}
 		}

@@ -184,7 +184,7 @@ func (l *Link) writeHeader(e *Encoder, f *frame) bitio.Code {
 
 func (l *Link) writePacket(e *Encoder, f *frame, lo, hi uint32) {
 	var out bitio.Code
-	done, previous, whole := 0, int32(-1), lo == 0 && hi == noSlot
+	done, previous, whole := 0, int16(-1), lo == 0 && hi == noSlot
 	if whole && len(f.parts) > 0 && f.parts[0].shared && l.heard && !l.requestsToAcknowledge && e.usage == nil {
 		done = l.writeOpening(e, f)
 		previous = f.parts[done-1].lane
@@ -216,7 +216,7 @@ func (l *Link) writePacket(e *Encoder, f *frame, lo, hi uint32) {
 	l.writeRecords(e, records, int(f.records.count))
 }
 
-func laneStep(from, to int32) bitio.Code { return bitio.Golomb(uint32(to-from), 1) }
+func laneStep(from, to int16) bitio.Code { return bitio.Golomb(uint32(to-from), 1) }
 
 // clip returns what a part has from slot lo up to hi.
 func (e *Encoder) clip(p *part, lo, hi uint32) part {
@@ -267,9 +267,7 @@ func (l *Link) sent(e *Encoder, f *frame) {
 	}
 	f.touched, f.missing = e.lists.pack(l.touched), 1<<len(f.ends)-1
 	l.pending = append(l.pending, f)
-	if l.touched != nil {
-		e.spareLists, l.touched = append(e.spareLists, l.touched[:0]), nil
-	}
+	e.takeBack(&l.touched)
 	if l.state.schema.Predicts {
 		for span := range f.records.list.All() {
 			if span.Mask &= l.mine(span.Word); span.Mask != 0 {

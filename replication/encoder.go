@@ -65,6 +65,18 @@ func (e *Encoder) beginTick() {
 	e.agendas.reset(len(s.lanes))
 }
 
+func (e *Encoder) lend(list *[]bitset.Span) {
+	if last := len(e.spareLists) - 1; *list == nil && last >= 0 {
+		*list, e.spareLists = e.spareLists[last], e.spareLists[:last]
+	}
+}
+
+func (e *Encoder) takeBack(list *[]bitset.Span) {
+	if *list != nil {
+		e.spareLists, *list = append(e.spareLists, (*list)[:0]), nil
+	}
+}
+
 // Len returns the number of packets collected.
 func (e *Encoder) Len() int { return len(e.packets) }
 

@@ -39,7 +39,7 @@ type frame struct {
 type part struct {
 	list  bitset.Packed
 	count int32
-	lane  int32
+	lane  int16
 	// shared says that list is an offer's, and earlier that not all of it changed in this lane in this tick.
 	shared, earlier bool
 }
@@ -59,7 +59,7 @@ func (f *frame) tickOrZero() uint32 {
 }
 
 // list returns what a frame, which may be nil, sent in a lane.
-func (f *frame) list(lane int32) bitset.Packed {
+func (f *frame) list(lane int16) bitset.Packed {
 	if f != nil {
 		for i := range f.parts {
 			if f.parts[i].lane == lane {

@@ -56,7 +56,7 @@ func (h *history[T]) recycle(e *edit) {
 			clear((*values)[page:][:64])
 		}
 	}
-	h.free, e.replaced = append(h.free, e.replaced...), e.replaced[:0]
+	h.free, e.replaced = append(roomy(h.free, len(e.replaced), cap(h.data)/(64*h.stride)), e.replaced...), e.replaced[:0]
 }
 
 // table returns the page offsets of a tick that advance was given and that is still within the history.
@@ -115,7 +115,7 @@ func (h *history[T]) copyPage(word uint32) {
 		h.data = append(h.data, h.data[old:][:size]...)
 	}
 	if e := &h.edits[h.editing]; old != 0 {
-		e.replaced = append(e.replaced, old)
+		e.replaced = append(roomy(e.replaced, 1, cap(h.now)), old)
 	}
 }
 

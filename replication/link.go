@@ -74,9 +74,7 @@ func (l *Link) Observe(e *Encoder) {
 	if e.tick != s.tick {
 		e.beginTick()
 	}
-	if last := len(e.spareLists) - 1; l.touched == nil && last >= 0 {
-		l.touched, e.spareLists = e.spareLists[last], e.spareLists[:last]
-	}
+	e.lend(&l.touched)
 	if words := (len(s.slots) + 63) >> 6; words > len(l.words) {
 		l.grow(words)
 	}
@@ -175,7 +173,7 @@ func (l *Link) behind(word uint32) uint64 {
 // OldestTick returns the oldest tick whose values the link may yet code against.
 func (l *Link) OldestTick() uint32 {
 	switch {
-	case l.older != nil:
+	case l.older != nil && (len(l.pending) == 0 || l.pending[0].missing != 0): // otherwise it is about to be replaced
 		return l.older.tick
 	case l.base != nil:
 		return l.base.tick

@@ -15,6 +15,8 @@ type listStore struct {
 	free    bitset.Packed
 	// full holds the earlier chunks, oldest first.
 	full, spare []chunk
+	// unused is the fewest that were spare since the last review.
+	unused int
 }
 
 type chunk struct {
@@ -24,20 +26,22 @@ type chunk struct {
 }
 
 // leastChunk is in spans.
-const leastChunk = 256
+const leastChunk = 512
 
 // begin starts a tick. No list from before the tick needed will be read again.
 func (s *listStore) begin(tick, needed uint32) {
 	s.tick = tick
+	const reviewEvery = 32
+	if s.unused = min(s.unused, len(s.spare)); tick%reviewEvery == 0 {
+		s.spare = slices.Delete(s.spare, 0, max(0, s.unused-len(s.full)/16-2)) // what a burst has left
+		s.unused = len(s.spare)
+	}
 	done := 0
 	for done < len(s.full) && s.full[done].lastTick < needed {
 		done++
 	}
 	s.spare = append(s.spare, s.full[:done]...)
 	s.full = slices.Delete(s.full, 0, done)
-	if extra := len(s.spare) - len(s.full) - 4; extra > 0 { // left by a burst
-		s.spare = slices.Delete(s.spare, 0, extra)
-	}
 }
 
 // room returns space for at least n spans. The next call returns the same space, unless it has been kept.
@@ -52,15 +56,15 @@ func (s *listStore) nextChunk(n int) {
 	if s.current.Len() > 0 {
 		s.full = append(s.full, chunk{s.current.Packed, s.tick})
 	}
-	i := len(s.spare) - 1
-	for i >= 0 && s.spare[i].Len() < n {
-		i--
+	last := len(s.spare) - 1
+	for ; last >= 0 && s.spare[last].Len() < n; last-- {
+		s.spare = slices.Delete(s.spare, last, last+1)
 	}
-	if i >= 0 {
-		s.current = s.spare[i]
-		s.spare = slices.Delete(s.spare, i, i+1)
-	} else { // Chunks grow with their number, and are long enough that little is left over at the end of each.
-		s.current.Packed = bitset.NewPacked(max(leastChunk*(1+len(s.full)/2), 4*n))
+	if last >= 0 {
+		s.current = s.spare[last]
+		s.spare = slices.Delete(s.spare, last, last+1)
+	} else {
+		s.current.Packed = bitset.NewPacked(max(leastChunk, 8*n)) // so that little is left over at the end of each
 	}
 	s.free = s.current.Packed
 }

@@ -59,7 +59,7 @@ func (o *opening) suits(l *Link, f *frame) bool {
 }
 
 // startsWith reports whether the parts up to a lane are the very ones in start.
-func startsWith(parts, start []part, last int32) bool {
+func startsWith(parts, start []part, last int16) bool {
 	if len(parts) < len(start) || len(parts) > len(start) && parts[len(start)].lane <= last {
 		return false
 	}
@@ -72,7 +72,7 @@ func startsWith(parts, start []part, last int32) bool {
 }
 
 // upTo returns the parts of a frame, which may be nil, as far as a lane.
-func (f *frame) upTo(last int32) []part {
+func (f *frame) upTo(last int16) []part {
 	if f == nil {
 		return nil
 	}
@@ -89,7 +89,7 @@ func (l *Link) makeOpening(e *Encoder, o *opening, f *frame, n int) {
 	o.parts, o.inBase, o.inOlder = append(o.parts[:0], f.parts[:n]...), l.base.upTo(last), l.older.upTo(last)
 	o.tuning = append(o.tuning[:0], l.tuning[:l.state.schema.Lanes[last].tuningEnd()]...)
 	o.sections, o.measured = o.sections[:0], o.measured[:0]
-	start, previous := e.out.BitLen(), int32(-1)
+	start, previous := e.out.BitLen(), int16(-1)
 	out := l.writeHeader(e, f)
 	o.echoAt = e.out.BitLen() + int(out.Len) - echoBits - 1 - start
 	for i := range f.parts[:n] {

@@ -115,7 +115,7 @@ func (l *Link) planRecords(e *Encoder, f *frame) {
 			e.gather.Or(span)
 		}
 	}
-	l.due, e.lost = bitset.Emptied(l.due), e.lost[:0]
+	l.due, e.lost = l.due[:0], e.lost[:0]
 	e.spans = e.gather.Drain(e.spans[:0])
 	f.records.set(e.lists.pack(e.spans))
 }

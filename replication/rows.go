@@ -171,8 +171,9 @@ type rowCache struct {
 	frame              uint32
 	demand, lastDemand int
 
-	filled bool
-	rows   []bitio.Row // by slot
+	filled   bool
+	filledIn uint32
+	rows     []bitio.Row // by slot
 	// long holds the rows that do not fit a Row.
 	long bitio.Writer
 }
@@ -182,6 +183,7 @@ func (e *Encoder) rowCacheFor(lane *Lane, in *sectionInput) *rowCache {
 	const (
 		cachesPerLane = 8
 		leastSection  = 8
+		keptFrames    = 64
 	)
 	s := e.state
 	if min(int(in.count), 64*in.inBase.Len()) < leastSection || in.older == 0 || e.usage != nil {
@@ -198,7 +200,9 @@ func (e *Encoder) rowCacheFor(lane *Lane, in *sectionInput) *rowCache {
 			if other.lastDemand = other.demand; other.frame != s.frame-1 {
 				other.lastDemand = 0
 			}
-			other.frame, other.demand, other.filled = s.frame, 0, false
+			if other.frame, other.demand, other.filled = s.frame, 0, false; s.frame-other.filledIn > keptFrames {
+				other.rows = nil
+			}
 		}
 		if other.baseAge == s.tick-in.base && other.olderAge == s.tick-in.older && slices.Equal(other.codes, in.codes) {
 			// Copying a row takes about a quarter of the time of coding it.
@@ -246,7 +250,7 @@ func (e *Encoder) fill(c *rowCache, lane *Lane, in *sectionInput) {
 		}
 		changed = changed[spans:]
 	}
-	c.filled = true
+	c.filled, c.filledIn = true, e.state.frame
 }
 
 // keepShort stores the rows of a page's entities, and returns the mask of those that are too long.

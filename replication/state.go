@@ -62,6 +62,7 @@ type State struct {
 	teleported []uint32
 
 	scratch []byte
+	drained []bitset.Span
 	// r and input are for the packet that a link is receiving.
 	r     bitio.Reader
 	input [maxInputCells + 1]uint32
@@ -300,7 +301,8 @@ func (s *State) Seal() {
 		lane := &s.lanes[i]
 		kept := &lane.byTick[s.tick&(s.length-1)]
 		if *kept = (*kept)[:0]; s.IsSending() {
-			*kept = lane.gathering.Drain(*kept)
+			s.drained = lane.gathering.Drain(s.drained[:0])
+			*kept = append(roomy(*kept, len(s.drained), len(lane.gathering.Set)), s.drained...)
 		}
 		lane.now, lane.count, lane.lastEarlier = *kept, bitset.Count(*kept), lane.last
 		if lane.count == 0 {

@@ -78,7 +78,7 @@ func (g *grid) resize(radius float32) {
 	}
 	g.perX, g.perY = 3/g.height, 1/g.height
 	g.columnBits, g.rowBits = uint(bits.Len64(uint64(min(width*g.perX, 1<<20))+2)), uint(bits.Len64(uint64(min(height*g.perY, 1<<20))+2))
-	for g.columnBits+g.rowBits > uint(bits.Len(uint(2*len(g.points)+64))) {
+	for g.columnBits+g.rowBits > g.mostBits() {
 		if g.columnBits > g.rowBits {
 			g.columnBits--
 		} else {
@@ -88,12 +88,16 @@ func (g *grid) resize(radius float32) {
 	g.columnMask, g.rowMask = 1<<g.columnBits-1, 1<<g.rowBits-1
 }
 
+// mostBits bounds the number of cells.
+func (g *grid) mostBits() uint { return uint(bits.Len(uint(len(g.points)/2 + 64))) }
+
 // sort files every point anew, and tells each slot's place its index, with the given sign.
 func (g *grid) sort(radius float32, places []place, sign int32) {
 	g.resize(radius)
 	g.drift, g.wasted = 0, 0
 	count := 1 << (g.columnBits + g.rowBits)
-	g.starts = append(g.starts[:0], make([]int32, count+2)...)
+	g.starts = slices.Grow(g.starts[:0], 1<<g.mostBits()+2)[:count+2]
+	clear(g.starts)
 	g.cells = slices.Grow(g.cells[:0], len(g.points))[:len(g.points)]
 	starts, cells := g.starts, g.cells
 	for i, p := range g.points {

@@ -64,22 +64,6 @@ func NewOwnership(w *ecs.World, input ecs.ID, hooks StructureHooks) *Ownership {
 	}
 }
 
-// at returns an element of a table indexed by entity, or zero past its end.
-func at[T any](table []T, index uint32) (value T) {
-	if int(index) < len(table) {
-		return table[index]
-	}
-	return value
-}
-
-// reach returns an element of a table indexed by entity, growing it if need be.
-func reach[T any](table *[]T, index uint32) *T {
-	if short := int(index) + 1 - len(*table); short > 0 {
-		*table = append(*table, make([]T, short)...)
-	}
-	return &(*table)[index]
-}
-
 // links returns a copy of e's node.
 func (o *Ownership) links(e ecs.Entity) node {
 	if n := at(o.nodes, e.Index()); n != nil && o.world.Alive(e) {

@@ -17,6 +17,10 @@ type perimeter struct {
 	// drawn says that the edges are up to date.
 	drawn           bool
 	moving, resting edge
+	// movers holds the slots of the moving edge, whose points are only borrowed for the length of a patrol.
+	movers []uint32
+	// mostMovers is how many they may come to be before the edge is drawn anew.
+	mostMovers int
 }
 
 // edge holds the entities of one grid that were near the edge of a range.
@@ -24,11 +28,15 @@ type edge struct {
 	// The first inside of the points are in range.
 	points []point
 	inside int
-	// most is how many points there may come to be before it is drawn anew.
-	most int
 	// They were found from anchor, when the Space had this odometer.
 	anchor   Vec
 	odometer float64
+}
+
+type edgeScratch struct {
+	found, moving []point
+	// These are the most that any perimeter has needed room for.
+	mostMovers, mostResting int
 }
 
 const (
@@ -49,30 +57,35 @@ func (v *Visibility) patrol(s *Sight, group int, transferred bool) bool {
 	if s.perimeters[group] == nil {
 		s.perimeters[group] = &perimeter{}
 	}
-	p, space, on := s.perimeters[group], v.space, s.View.On[group]
+	p, space, on, scratch := s.perimeters[group], v.space, s.View.On[group], &v.edges
 	if !p.follow(r, space, s.viewpoints) || transferred {
 		p.drawn = false
 		return false
 	}
-	if !p.drawn || len(p.moving.points) > p.moving.most ||
+	if !p.drawn || len(p.movers) > p.mostMovers ||
 		r.travelled(p.centre, p.moving.anchor, space.odometer-p.moving.odometer) > trustedShare*movingShare {
-		if p.moving.draw(r, movingShare, &space.moving, p, on, &v.edge); !p.drawn {
+		p.moving.draw(r.pick(&scratch.found, movingShare, &space.moving, p.centre), &scratch.moving, p, on)
+		p.mostMovers = len(p.moving.points)*5/4 + 8
+		if p.movers = withRoom(p.movers, p.mostMovers, &scratch.mostMovers); !p.drawn {
 			p.moving.odometer -= float64(r.radius) * movingShare * float64(s.player%8) / 8 // so that players take turns to draw
 		}
 	} else {
-		p.moving.update(space.places)
+		scratch.moving = slices.Grow(scratch.moving[:0], len(p.movers))
+		p.moving.points = locate(scratch.moving, p.movers, space.places)
 	}
 	if len(space.resting.points) == 0 {
 		p.resting = edge{}
 	} else if !p.drawn || r.travelled(p.centre, p.resting.anchor, 0) > trustedShare*restingShare {
-		p.resting.draw(r, restingShare, &space.resting, p, on, &v.edge)
+		found := r.pick(&scratch.found, restingShare, &space.resting, p.centre)
+		p.resting.points = withRoom(p.resting.points, len(found), &scratch.mostResting)
+		p.resting.draw(found, &p.resting.points, p, on)
 	}
 	p.drawn = true
 
 	turn := func(slot uint32, to bool) {
 		if on.Has(slot) != to && !s.View.Owned.Has(slot) {
 			on[slot>>6] ^= 1 << (slot & 63)
-			s.View.Flips = append(s.View.Flips, bitset.SpanOf(slot))
+			v.flips = append(v.flips, bitset.SpanOf(slot))
 		}
 	}
 	crossed := func(e point, inward bool) {
@@ -86,7 +99,7 @@ func (v *Visibility) patrol(s *Sight, group int, transferred bool) bool {
 	inner, outer := r.band(movingShare)
 	for rest := space.unsettled; ; rest = rest[1:] {
 		if rest = rest[r.findConcerned(rest, p.centre, outer, on):]; len(rest) == 0 {
-			return true
+			break
 		}
 		e, radius := rest[0], r.radius
 		if on.Has(e.slot) {
@@ -97,6 +110,9 @@ func (v *Visibility) patrol(s *Sight, group int, transferred bool) bool {
 			p.moving.add(e, square < radius*radius)
 		}
 	}
+	p.movers = slotsOf(p.movers, p.moving.points)
+	scratch.moving, p.moving.points = p.moving.points, nil
+	return true
 }
 
 // follow moves the centre, and reports whether little enough has happened since the last tick to go by the edges.
@@ -110,7 +126,7 @@ func (p *perimeter) follow(r Range, space *Space, viewpoints []ecs.Entity) bool 
 		return false
 	}
 	// Past this, it is quicker to search the grids.
-	mostUnsettled := 64 + 2*len(p.resting.points) + len(p.moving.points)
+	mostUnsettled := 64 + 2*len(p.resting.points) + len(p.movers)
 	return lastEpoch == p.epoch && len(space.unsettled) <= mostUnsettled &&
 		r.travelled(p.centre, lastCentre, 0) <= trustedShare*restingShare &&
 		r.travelled(p.centre, lastCentre, p.odometer-lastOdometer) <= trustedShare*movingShare
@@ -127,32 +143,54 @@ func (r Range) band(share float32) (inner, outer float32) {
 	return inner * inner, outer * outer
 }
 
-// draw finds the edge anew, round a perimeter's centre. on holds what was in range in the last tick.
-func (e *edge) draw(r Range, share float32, g *grid, p *perimeter, on bitset.Set, scratch *[]point) {
+// pick returns the points of a grid that are near the edge, in *scratch.
+func (r Range) pick(scratch *[]point, share float32, g *grid, centre Vec) []point {
 	inner, outer := r.band(share)
 	found := (*scratch)[:0]
-	for _, run := range g.around(p.centre, sqrt(outer)) {
+	for _, run := range g.around(centre, sqrt(outer)) {
 		points, n := g.points[run.from:run.to], len(found)
 		found = slices.Grow(found, len(points))
-		found = found[:n+r.pickBetween(found[n:cap(found)], points, p.centre, inner, outer)]
+		found = found[:n+r.pickBetween(found[n:cap(found)], points, centre, inner, outer)]
 	}
-	if *scratch = found; len(found)*5/4+9 > cap(e.points) {
-		e.points = make([]point, 0, len(found)*3/2+16)
+	*scratch = found
+	return found
+}
+
+// withRoom returns an empty list with room for n. It allows for as many as others have needed, within reason, so that it
+// seldom has to grow again.
+func withRoom[T any](list []T, n int, most *int) []T {
+	if *most = max(*most, n); n < cap(list) {
+		return list[:0]
 	}
-	points, inside := e.points[:len(found)], 0
+	return make([]T, 0, max(2*n, min(*most*3/2, 6*n)))
+}
+
+// draw makes the edge of what was found round a perimeter's centre. on holds what was in range in the last tick.
+func (e *edge) draw(found []point, storage *[]point, p *perimeter, on bitset.Set) {
+	*storage = slices.Grow((*storage)[:0], len(found))
+	points, inside := (*storage)[:len(found)], 0
 	for i, f := range found {
 		points[inside], points[len(points)-1-i+inside] = f, f
 		inside += int(on.Word(f.slot>>6) >> (f.slot & 63) & 1)
 	}
-	*e = edge{points, inside, len(points) + len(points)/4 + 8, p.centre, p.odometer}
+	*e = edge{points, inside, p.centre, p.odometer}
 }
 
 //go:noinline
-func (e *edge) update(places []place) {
-	points := e.points
-	for i := range points {
-		points[i].Vec = places[points[i].slot].Vec
+func locate(dst []point, slots []uint32, places []place) []point {
+	dst = dst[:len(slots)]
+	for i, slot := range slots {
+		dst[i] = point{places[slot].Vec, slot}
 	}
+	return dst
+}
+
+func slotsOf(dst []uint32, points []point) []uint32 {
+	dst = slices.Grow(dst[:0], len(points))[:len(points)]
+	for i := range points {
+		dst[i] = points[i].slot
+	}
+	return dst
 }
 
 func (e *edge) add(p point, inside bool) {

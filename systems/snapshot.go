@@ -169,14 +169,6 @@ func (s *Snapshot) place(e ecs.Entity, species *replication.Species) {
 	s.state.Place(replication.NetIDOf(e), species)
 }
 
-// resized returns s with length n. New elements are zero.
-func resized[T any](s []T, n int) []T {
-	if n <= len(s) {
-		return s[:n]
-	}
-	return append(s, make([]T, n-len(s))...)
-}
-
 func bytesOf[T any](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(s[0])))
 }

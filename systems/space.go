@@ -120,7 +120,7 @@ func (s *Space) looked() {
 	for _, p := range s.unsettled {
 		s.isUnsettled.Remove(p.slot)
 	}
-	s.unsettled = s.unsettled[:0]
+	s.unsettled = emptied(s.unsettled)
 }
 
 // refresh brings the index up to date if it may not be.

@@ -46,9 +46,11 @@ type Visibility struct {
 	look       look
 	scoutLook  []look
 	found      []uint32
-	edge       []point
-	next       bitset.Set
-	freed      []uint32
+	edges      edgeScratch
+	// flips holds those of all views.
+	flips []bitset.Span
+	next  bitset.Set
+	freed []uint32
 }
 
 // Sight is one player's part of Visibility.
@@ -267,9 +269,12 @@ func (v *Visibility) Update() {
 	}
 	words := (v.world.Raw().Capacity() + 63) / 64
 	v.next.Grow(words)
+	v.flips = emptied(v.flips)
 	for _, s := range v.sights {
 		if s != nil {
+			first := len(v.flips)
 			v.update(s, v.next[:words])
+			s.View.Flips = v.flips[first:]
 		}
 	}
 	if v.space != nil {
@@ -280,11 +285,10 @@ func (v *Visibility) Update() {
 // update uses next, which is empty before and after.
 func (v *Visibility) update(s *Sight, next bitset.Set) {
 	view, estate := &s.View, &v.ownership.estates[s.player]
-	view.Flips = bitset.Emptied(view.Flips)
 	view.Limited |= s.retoggled
 	stale, transferred := v.ruled|s.retoggled, len(estate.transfers) > 0
 	if view.Disowned = view.Disowned[:0]; transferred {
-		s.transfer(estate.transfers, next)
+		v.transfer(s, estate.transfers, next)
 		estate.transfers, stale = estate.transfers[:0], view.Limited
 	}
 	s.retoggled = 0
@@ -313,18 +317,19 @@ func (v *Visibility) update(s *Sight, next bitset.Set) {
 		for _, owned := range s.owned {
 			next[owned.Word] |= owned.Mask
 		}
-		view.Flips = adopt(view.On[g], next, view.Flips)
+		v.flips = adopt(view.On[g], next, v.flips)
 	}
 }
 
 // transfer brings what the player owns up to date. An entity that came and went since the last tick leaves no trace.
-func (s *Sight) transfer(slots []uint32, toggled bitset.Set) {
+func (v *Visibility) transfer(s *Sight, slots []uint32, toggled bitset.Set) {
 	view := &s.View
 	for _, slot := range slots {
 		toggled[slot>>6] ^= 1 << (slot & 63)
 	}
-	view.Flips = toggled.AppendSpans(view.Flips)
-	for _, span := range view.Flips {
+	first := len(v.flips)
+	v.flips = toggled.AppendSpans(v.flips)
+	for _, span := range v.flips[first:] {
 		view.Owned.Grow(int(span.Word) + 1)
 		if lost := view.Owned[span.Word] & span.Mask; lost != 0 {
 			view.Disowned = append(view.Disowned, bitset.Span{Word: span.Word, Mask: lost})

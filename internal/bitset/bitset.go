@@ -95,14 +95,6 @@ func (s Span) All() iter.Seq[uint32] {
 	}
 }
 
-// Emptied returns an empty list in the storage of spans, unless that is far more than they needed.
-func Emptied(spans []Span) []Span {
-	if cap(spans) > 8*len(spans)+64 {
-		return nil
-	}
-	return spans[:0]
-}
-
 // Count returns the number of members.
 func Count(spans []Span) int {
 	n := 0
