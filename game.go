@@ -17,7 +17,8 @@ import (
 	"github.com/sightline-engine/sightline/systems"
 )
 
-// NoByteBudget is the [Game.ByteBudget] that sends every change in its own tick, up to the protocol's 60 kB.
+// NoByteBudget is the [Game.ByteBudget] that sends every change in its own tick, up to the protocol's 60 kB. A first
+// state of thousands of entities still takes several ticks.
 const NoByteBudget = math.MaxInt32
 
 // Game is the declarations, systems and hooks of a game. It holds no state of its own: keep that in components and in

@@ -128,18 +128,26 @@ func (v *View) Relation(slot uint32) Relation {
 }
 
 // relate is Relation for a list of slots. It puts each one's above relationShift.
-func (v *View) relate(slots []uint32) {
-	const slotMask = 1<<relationShift - 1
+func (v *View) relate(slots []uint32, anyOwned bool) {
 	everywhere := uint32(AllSyncGroups&^v.Limited) << relationShift
-	owned := v.Owned
-	for i, slot := range slots {
-		slots[i] = slot | everywhere | uint32(Owning)<<relationShift&-uint32(owned.Word(slot>>6)>>(slot&63)&1)
+	if anyOwned || v.Limited == 0 {
+		markMembers(slots, v.Owned, uint32(Owning)<<relationShift, everywhere)
 	}
 	for limited := v.Limited; limited != 0; limited &= limited - 1 {
-		on, group := v.On[bits.TrailingZeros16(uint16(limited))], uint32(limited&-limited)<<relationShift
-		for i, related := range slots {
-			slots[i] = related | group&-uint32(on.Word(related&slotMask>>6)>>(related&63)&1)
+		markMembers(slots, v.On[bits.TrailingZeros16(uint16(limited))], uint32(limited&-limited)<<relationShift, everywhere)
+	}
+}
+
+// markMembers sets some bits in the entries whose slots are in a set, and others in all.
+//
+//go:noinline
+func markMembers(list []uint32, set bitset.Set, ifMember, always uint32) {
+	for i, entry := range list {
+		marked := entry | always
+		if set.Word(entry&(1<<relationShift-1)>>6)&(1<<(entry&63)) != 0 {
+			marked |= ifMember
 		}
+		list[i] = marked
 	}
 }
 

@@ -17,12 +17,17 @@ type backlog struct {
 	// steadyShare is the part of the budget that favours deltas, out of wholeShare.
 	steadyShare int
 	ownDeferred bool
+	// joined says that the first state has all been sent.
+	joined bool
 }
 
 const (
 	// maxCandidates bounds the entities that have not changed and are weighed in one frame, so that streaming a first
 	// state takes time in proportion to the world.
 	maxCandidates = 8192
+	// joinPace bounds the entities that have not changed in one frame of a first state, however large the budget, so that a
+	// join holds up no tick.
+	joinPace = 2048
 	// nearPriority is the default priority of an entity with a group on that is off by default, against 1 for the others.
 	nearPriority = 8
 	wholeShare   = 1024
@@ -48,13 +53,23 @@ type candidate struct {
 	class class
 }
 
+// isJoining reports whether a frame has too much of the first state for one tick.
+func (b *backlog) isJoining(f *frame) bool {
+	b.joined = b.joined || f.records.count <= joinPace
+	return !b.joined
+}
+
 // ration cuts a frame down to about the given cost, and returns how many entities are left in it.
 //
 // The player's own go first. A share then goes to keeping entities in step and bringing more into step, and for the rest
 // everything competes by priority times frames waited.
 func (l *Link) ration(e *Encoder, f *frame, allowance int) int {
 	lengthen(&l.waited, 64*len(l.words))
-	if movingCost := l.gatherCandidates(e, f); l.lastRationed != f.tick { // a second try sees only what the first kept
+	mostResting := maxCandidates
+	if !l.joined && allowance > joinPace*int(l.recordCost) {
+		mostResting = joinPace
+	}
+	if movingCost := l.gatherCandidates(e, f, mostResting); l.lastRationed != f.tick { // a second try sees only what the first kept
 		l.lastRationed = f.tick
 		l.reviseSteadyShare(movingCost, allowance)
 	}
@@ -105,7 +120,7 @@ func (l *Link) reviseSteadyShare(movingCost, allowance int) {
 func (l *Link) isMine(slot uint32) bool { return l.mine(slot>>6)>>(slot&63)&1 != 0 }
 
 // gatherCandidates lists a frame's entities, and returns what the changed ones would cost as deltas.
-func (l *Link) gatherCandidates(e *Encoder, f *frame) (movingCost int) {
+func (l *Link) gatherCandidates(e *Encoder, f *frame, mostResting int) (movingCost int) {
 	e.candidates = e.candidates[:0]
 	e.costs = reused(e.costs, 64*len(l.words))
 	e.marked.Grow(len(l.words))
@@ -160,7 +175,7 @@ func (l *Link) gatherCandidates(e *Encoder, f *frame) (movingCost int) {
 	first, resting := records.Words(0, 64*l.cursor).Len(), 0
 	for i := range records.Len() {
 		span := records.Span((first + i) % records.Len())
-		if span.Mask &^= e.gather.Word(span.Word); resting < maxCandidates {
+		if span.Mask &^= e.gather.Word(span.Word); resting < mostResting {
 			resting += int(popCount(span.Mask))
 			l.cursor = span.Word + 1
 		} else {

@@ -31,7 +31,7 @@ type Row struct {
 }
 
 func (r *Row) put(cells []uint32, i int, v uint32) {
-	cell := &cells[int(r.Cell)+i]
+	cell := &cells[int(uint32(r.Cell))+i]
 	r.Changed |= *cell ^ v
 	*cell = v
 }

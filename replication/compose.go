@@ -62,9 +62,9 @@ func (l *Link) Compose(e *Encoder) {
 func (l *Link) writeEntities(e *Encoder, f *frame, room int) {
 	first, start := e.Len(), e.out.Len()
 	allowance := costPerByte * max(room-headerAllowance*(1+int(uint(room)/MaxPacket)), room>>1)
-	for {
+	for paced := l.isJoining(f); ; paced = false {
 		entities, expected := MaxEntities, l.estimate(f)
-		if expected > allowance {
+		if expected > allowance || paced {
 			entities = l.ration(e, f, allowance)
 			expected = l.estimate(f)
 		}

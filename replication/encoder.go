@@ -120,7 +120,7 @@ func (e *Encoder) charge(index int, bits uint) {
 
 // chargeCell counts what putCells writes for one cell.
 func (e *Encoder) chargeCell(index int, c []cell, value, other []uint32, change bool) {
-	code, _ := joinCells(c, value, other, change, 0)
+	code, _ := joinCells(bitio.Code{}, c, &value[0], &other[0], change, 0)
 	e.charge(index, code.Len)
 }
 

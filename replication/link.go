@@ -81,7 +81,7 @@ func (l *Link) Observe(e *Encoder) {
 	if !l.started {
 		l.started = true
 		for w := range l.words {
-			l.refresh([]bitset.Span{{Word: uint32(w)}}, false)
+			l.refresh([]bitset.Span{{Word: uint32(w)}}, 0)
 		}
 		return
 	}
@@ -92,17 +92,17 @@ func (l *Link) Observe(e *Encoder) {
 		}
 	}
 	if len(s.replaced) > 0 {
-		l.refresh(s.replaced, true)
+		l.refresh(s.replaced, ^uint64(0))
 	}
 	if len(l.view.Flips) > 0 {
-		l.refresh(l.view.Flips, false)
+		l.refresh(l.view.Flips, 0)
 	}
 	for _, r := range s.reshaped {
 		span := bitset.SpanOf(r.slot)
 		if r.toggled.And(s.schema.admitted[l.view.Relation(r.slot)]) == (ComponentSet{}) {
 			span.Mask = 0
 		}
-		l.refresh([]bitset.Span{span}, false)
+		l.refresh([]bitset.Span{span}, 0)
 	}
 	for _, slot := range s.teleported {
 		l.observeTeleport(slot)
@@ -115,8 +115,8 @@ func (l *Link) grow(words int) {
 }
 
 // refresh works out anew which entities the player knows, in the words of some spans. Those that appear or vanish fall
-// behind, and so do the known ones in the spans. replaced says that those slots hold another entity than before.
-func (l *Link) refresh(changed []bitset.Span, replaced bool) {
+// behind, and so do the known ones in the spans. replaced is all ones if those hold another entity than before.
+func (l *Link) refresh(changed []bitset.Span, replaced uint64) {
 	s, first := l.state, len(l.touched)
 	touched := slices.Grow(l.touched, len(changed))[:first+len(changed)]
 	// The list of what is known becomes that of what is touched.
@@ -124,22 +124,19 @@ func (l *Link) refresh(changed []bitset.Span, replaced bool) {
 	s.known(known, changed, l.view)
 	for i := 0; l.notes.pins.count > 0 && i < len(known); i++ {
 		if k := known[i]; int(k.Word) < len(l.words) {
-			l.notes.forgetIntroductions(bitset.Span{Word: k.Word, Mask: l.words[k.Word].born(k.Mask, changed[i].Mask, replaced)})
+			l.notes.forgetIntroductions(bitset.Span{Word: k.Word, Mask: l.words[k.Word].born(k.Mask, changed[i].Mask&replaced)})
 		}
 	}
 	l.touched = touched[:first+learn(l.words, l.inStep, known, changed, replaced)]
 }
 
-// born returns the entities that are new to the player, given what it now knows and what has changed.
-func (w *linkWord) born(known, changed uint64, replaced bool) uint64 {
-	if !replaced {
-		changed = 0
-	}
-	return known & (^w.known | changed)
+// born returns the entities that are new to the player, given what it now knows and which slots were refilled.
+func (w *linkWord) born(known, replaced uint64) uint64 {
+	return known & (^w.known | replaced)
 }
 
 // learn overwrites known with the entities that fall behind, and returns how many spans those take.
-func learn(words []linkWord, inStep bitset.Set, known, changed []bitset.Span, replaced bool) (n int) {
+func learn(words []linkWord, inStep bitset.Set, known, changed []bitset.Span, replaced uint64) (n int) {
 	changed, inStep = changed[:len(known)], inStep[:len(words)]
 	for i, now := range known {
 		if int(now.Word) >= len(words) {
@@ -147,7 +144,7 @@ func learn(words []linkWord, inStep bitset.Set, known, changed []bitset.Span, re
 		}
 		w := &words[now.Word]
 		behind := w.known ^ now.Mask | now.Mask&changed[i].Mask
-		w.known, w.unsure = now.Mask, w.unsure|w.born(now.Mask, changed[i].Mask, replaced)|w.known&^now.Mask
+		w.known, w.unsure = now.Mask, w.unsure|w.born(now.Mask, changed[i].Mask&replaced)|w.known&^now.Mask
 		if inStep[now.Word] &^= behind; behind != 0 {
 			known[n] = bitset.Span{Word: now.Word, Mask: behind}
 			n++

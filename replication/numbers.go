@@ -47,35 +47,37 @@ func fixed(v uint32, n uint) bitio.Code { return bitio.Code{Bits: uint64(v), Len
 // narrowWidth is the width up to which a new value is as short as a difference of unknown size.
 const narrowWidth = 10
 
-// putCells writes values for a reader that has others, in a bit for each that is the same. The rest go whole, as an
-// absolute, unless they are a change: the others are then earlier values, with no guess at how far they have moved.
-func putCells(w *bitio.Writer, cells []cell, values, others []uint32, change bool) {
-	for done := 0; done < len(cells); {
-		var out bitio.Code
-		out, done = joinCells(cells, values, others, change, done)
+// putCells writes out, and then values for a reader that has others, in a bit for each that is the same. The rest go whole,
+// as an absolute, unless they are a change: the others are then earlier values, with no guess at how far they have moved.
+func putCells(w *bitio.Writer, out bitio.Code, cells []cell, values, others []uint32, change bool) {
+	if values, others = values[:len(cells)], others[:len(cells)]; len(cells) == 0 {
+		w.Write(out)
+	}
+	for i := 0; i < len(cells); out = (bitio.Code{}) {
+		out, i = joinCells(out, cells, &values[0], &others[0], change, i)
 		w.Write(out)
 	}
 }
 
-// joinCells codes as many cells as fit one code, from an index on, and returns the index of the next.
-func joinCells(cells []cell, values, others []uint32, change bool, i int) (out bitio.Code, next int) {
-	values, others = values[:len(cells)], others[:len(cells)]
+// joinCells adds to out as many cells as fit, from an index on, and returns the index of the next.
+func joinCells(out bitio.Code, cells []cell, values, others *uint32, change bool, i int) (joined bitio.Code, next int) {
 	for ; uint(i) < uint(len(cells)); i++ {
-		v, c := values[i], &cells[i]
-		code := fixed(0, 1)
-		if v != others[i] {
-			code = fixed(v, uint(c.width))
-			if change && c.width > narrowWidth {
-				code = bitio.Sized(zigzag(v-others[i], c.shift()))
-			} else if c.small {
-				code = bitio.Sized(c.fold(v))
-			}
-			code = fixed(1, 1).Then(code)
+		v, other := cellAt(values, uint32(i)), cellAt(others, uint32(i))
+		if v == other && out.Len < bitio.MaxCode {
+			out.Len++
+			continue
 		}
-		if out.Len+code.Len > bitio.MaxCode {
+		c := &cells[i]
+		code := fixed(v, uint(c.width))
+		if change && c.width > narrowWidth {
+			code = bitio.Sized(zigzag(v-other, c.shift()))
+		} else if c.small {
+			code = bitio.Sized(c.fold(v))
+		}
+		if out.Len+code.Len >= bitio.MaxCode {
 			break
 		}
-		out = out.Then(code)
+		out = out.Then(fixed(1, 1).Then(code))
 	}
 	return out, i
 }

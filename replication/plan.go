@@ -69,10 +69,9 @@ func (l *Link) narrow(e *Encoder, p *part, audience Audience, inStep bitset.Set)
 		p.list, p.count = list, 0
 		return
 	}
-	e.spans = reused(e.spans, list.Len())
-	list, others := list.Split(room, inStep, e.spans)
+	list, e.spans = list.Split(room, inStep, e.spans[:0])
 	p.set(e.lists.keep(list))
-	for _, span := range e.spans[:others] {
+	for _, span := range e.spans {
 		if span.Mask &= l.words[span.Word].known & l.state.lanes[p.lane].changed.Word(span.Word); span.Mask != 0 {
 			e.moving = append(e.moving, movingSpan{span, stats.cost})
 		}
@@ -106,18 +105,16 @@ func (l *Link) planRecords(e *Encoder, f *frame) {
 	for _, m := range e.moving {
 		e.gather.Or(m.Span)
 	}
-	for _, span := range l.touched {
-		e.gather.Or(span)
-	}
+	e.gather.OrAll(l.touched)
 	for _, spans := range [...][]bitset.Span{l.due, e.lost} {
 		for _, span := range spans {
 			span.Mask &= l.behind(span.Word)
 			e.gather.Or(span)
 		}
 	}
+	most := min(len(l.words), len(e.moving)+len(l.touched)+len(l.due)+len(e.lost))
 	l.due, e.lost = l.due[:0], e.lost[:0]
-	e.spans = e.gather.Drain(e.spans[:0])
-	f.records.set(e.lists.pack(e.spans))
+	f.records.set(e.lists.keep(e.gather.DrainTo(e.lists.room(most))))
 }
 
 // eachCost calls fn with each span of a frame from slot lo up to hi, and the cost of each entity in it.

@@ -27,12 +27,14 @@ type model struct {
 	// The first record of the shape was for this slot, and its cells start at this index.
 	slot  uint32
 	cells int
+	// name is 0 until the cells are known.
+	name uint32
 }
 
 func (c *recordCoder) reset() { c.models, c.last, c.cells = c.models[:0], nil, c.cells[:0] }
 
 func (c *recordCoder) addModel(shape *Shape, slot uint32) {
-	c.models = append(c.models, model{shape, slot, len(c.cells)})
+	c.models = append(c.models, model{shape: shape, slot: slot, cells: len(c.cells)})
 	c.last, c.cells = &c.models[len(c.models)-1], append(c.cells, make([]uint32, len(shape.cells))...)
 }
 

@@ -11,7 +11,7 @@ type recordMemo struct {
 	code  bitio.Row
 }
 
-// recordKey is the tick and the model's slot, and a record's own slot and Relation.
+// recordKey is the tick and the model's name, and a record's own slot and Relation.
 type recordKey struct{ model, own uint64 }
 
 func (k recordKey) place() uint8 { return uint8((k.model + k.own) * 0x9e3779b97f4a7c15 >> 56) }
@@ -25,36 +25,41 @@ type recordEncoder struct {
 const relationShift = 24
 
 func (e *Encoder) recordKey(related uint32) recordKey {
-	return recordKey{uint64(e.tick)<<32 | uint64(e.records.last.slot)<<8, uint64(related) << 32}
+	return recordKey{uint64(e.tick)<<32 | uint64(e.records.last.name), uint64(related) << 32}
 }
 
-// putShape writes out, and then a shape that is not the previous record's.
-func (c *recordCoder) putShape(w *bitio.Writer, out bitio.Code, shape *Shape, slot uint32) {
+// nameBy names a model by the code of its cells, if that is short, or else by its slot. Models of one shape and name
+// have the same cells.
+func (m *model) nameBy(w *bitio.Writer, start, end uint32) {
+	const longest = 24
+	if m.name = m.slot<<8 | 0xff; end > start && end-start <= longest {
+		m.name = uint32(w.Row(start, end))
+	}
+}
+
+// putShape writes out, and then a shape that is not the previous record's. It returns the last bits, unwritten.
+func (c *recordCoder) putShape(w *bitio.Writer, out bitio.Code, shape *Shape, slot uint32) bitio.Code {
 	if c.last != nil {
 		out.Len++
 	}
 	for i := range c.models {
 		if c.models[i].shape == shape {
 			c.last = &c.models[i]
-			w.Write(out.Then(bitio.Golomb(uint32(i+1), 0)))
-			return
+			return out.Then(bitio.Golomb(uint32(i+1), 0))
 		}
 	}
 	c.addModel(shape, slot)
-	out = out.Then(bitio.Golomb(0, 0)).Then(fixed(uint32(shape.Relation), relationBits))
-	for component := range c.schema.admitted[shape.Relation].All() {
-		if out.Len == bitio.MaxCode {
-			w.Write(out)
-			out = bitio.Code{}
-		}
-		out = out.Then(fixed(uint32(shape.Components[component>>6]>>(component&63)&1), 1))
+	out = out.Then(bitio.Golomb(0, 0)).Then(shape.code[0])
+	for _, code := range shape.code[1:] {
+		w.Write(out)
+		out = code
 	}
-	w.Write(out)
+	return out
 }
 
-// putEntity writes an entity's generation and cells in the last shape. They come from the portrait, or from
+// putEntity writes prefix, and then an entity's generation and cells in the last shape. They come from the portrait, or from
 // the current tick if that is nil.
-func (e *Encoder) putEntity(w *bitio.Writer, id NetID, portrait *Portrait) {
+func (e *Encoder) putEntity(w *bitio.Writer, prefix bitio.Code, id NetID, portrait *Portrait) {
 	c := &e.records
 	shape := c.last.shape
 	c.values = reused(c.values, len(shape.cells))
@@ -65,9 +70,14 @@ func (e *Encoder) putEntity(w *bitio.Writer, id NetID, portrait *Portrait) {
 			c.values[i] = portrait.cells[cell.index]
 		}
 	}
-	like := c.cells[c.last.cells:]
-	w.Golomb(id.Generation, 0)
-	putCells(w, shape.kinds, c.values, like, false)
+	like, generation := c.cells[c.last.cells:], bitio.Golomb(id.Generation, 0)
+	out := prefix.Then(generation)
+	if out.Len > bitio.MaxCode {
+		w.Write(prefix)
+		w.Golomb(id.Generation, 0)
+		out = bitio.Code{}
+	}
+	putCells(w, out, shape.kinds, c.values, like, false)
 	for i := 0; e.usage != nil && i < len(c.values); i++ {
 		e.chargeCell(int(shape.cells[i].index), shape.kinds[i:i+1], c.values[i:], like[i:], false)
 	}
@@ -92,8 +102,7 @@ func (p *Past) gather(dst []uint32, shape *Shape, slot uint32) {
 // putPortrait writes an entity alone, from its shape on: from the portrait, or from the current tick if that is nil.
 func (e *Encoder) putPortrait(w *bitio.Writer, id NetID, shape *Shape, portrait *Portrait) {
 	e.records.reset()
-	e.records.putShape(w, bitio.Code{}, shape, id.Slot)
-	e.putEntity(w, id, portrait)
+	e.putEntity(w, e.records.putShape(w, bitio.Code{}, shape, id.Slot), id, portrait)
 	for _, lane := range shape.values {
 		if portrait != nil {
 			e.putValue(w, lane, portrait.values[lane.Index], "")
@@ -108,7 +117,7 @@ func (l *Link) writeRecords(e *Encoder, records *part, total int) {
 	w, c, start := &e.out, &e.records, e.out.BitLen()
 	c.slots = records.list.Members(c.slots, int(records.count), nil)
 	putSlots(w, c.slots)
-	l.view.relate(c.slots)
+	l.view.relate(c.slots, records.list.Intersects(l.view.Owned))
 	c.reset()
 	for i := 0; i < len(c.slots); i++ {
 		if l.writeRecord(e, c.slots[i]); i+1 < len(c.slots) && c.last != nil && l.notes.isEmpty() {
@@ -152,20 +161,23 @@ func (l *Link) writeRecord(e *Encoder, related uint32) {
 	occupant := l.state.slots[slot]
 	shape := occupant.species.shapes[related>>relationShift]
 	if c.last != nil && c.last.shape == shape {
-		w.Write(out.Then(sameShape()))
+		out = out.Then(sameShape())
 	} else {
-		c.putShape(w, out, shape, slot)
+		out = c.putShape(w, out, shape, slot)
 	}
 	key := e.recordKey(related)
 	memo := &c.memos[key.place()]
 	if memo.key == key && memo.shape == shape {
+		w.Write(out)
 		w.Write(memo.code.Code())
 		return
 	}
-	start := w.BitLen()
-	e.putEntity(w, NetID{slot, occupant.generation}, nil)
-	if end := w.BitLen(); end-start <= bitio.MaxCode-2 && c.last.slot != slot && len(shape.values) == 0 && e.usage == nil {
-		*memo = recordMemo{key, shape, w.Row(uint32(start), uint32(end))}
+	start := uint32(w.BitLen()) + uint32(out.Len)
+	e.putEntity(w, out, NetID{slot, occupant.generation}, nil)
+	if end := uint32(w.BitLen()); c.last.slot == slot {
+		c.last.nameBy(w, start+uint32(bitio.Golomb(occupant.generation, 0).Len), end)
+	} else if end-start <= bitio.MaxCode-2 && len(shape.values) == 0 && e.usage == nil {
+		*memo = recordMemo{key, shape, w.Row(start, end)}
 	}
 	for _, lane := range shape.values {
 		e.putValue(w, lane, e.state.Value(lane, e.tick, slot), "")

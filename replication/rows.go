@@ -108,16 +108,30 @@ func cellAt(cells *uint32, offset uint32) uint32 {
 
 func (c column) addTo(rows []codedRow, cells *uint32) {
 	table, short := bitio.TableOf(c.order)
-	for i := range rows {
-		row := &rows[i]
+	add := func(row *codedRow, residual uint32) {
 		var code bitio.Code
-		if residual := c.residual(cellAt(cells, row.now), cellAt(cells, row.base), cellAt(cells, row.older)); residual < short {
+		if residual < short {
 			code = table.Code(residual)
 		} else {
 			code = bitio.Golomb(residual, c.order)
 		}
 		row.bits |= code.Bits << (row.len & 63)
 		row.len += uint32(code.Len)
+	}
+	// The three loops do the same. With a constant in place of a variable, the compiler leaves out a quarter of the work.
+	switch {
+	case c.ratio == 0:
+		for i := range rows {
+			add(&rows[i], column{shift: c.shift}.residual(cellAt(cells, rows[i].now), cellAt(cells, rows[i].base), 0))
+		}
+	case c.shift == 0:
+		for i := range rows {
+			add(&rows[i], column{ratio: c.ratio}.residual(cellAt(cells, rows[i].now), cellAt(cells, rows[i].base), cellAt(cells, rows[i].older)))
+		}
+	default:
+		for i := range rows {
+			add(&rows[i], c.residual(cellAt(cells, rows[i].now), cellAt(cells, rows[i].base), cellAt(cells, rows[i].older)))
+		}
 	}
 }
 

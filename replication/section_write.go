@@ -147,15 +147,33 @@ func (e *Encoder) encodeSection(w *bitio.Writer, lane *Lane, in *sectionInput) [
 		}
 		return nil
 	}
-	baseTable := h.table(in.base)
-	for _, slot := range s.sporadic {
-		now, base := h.data[h.offset(h.now, slot):], h.data[h.offset(baseTable, slot):]
-		putCells(w, lane.cells, now, base, true)
-		for i := 0; e.usage != nil && i < len(lane.cells); i++ {
-			e.chargeCell(lane.firstCell+i, lane.cells[i:i+1], now[i:], base[i:], true)
-		}
+	if len(s.sporadic) > 0 {
+		e.putSporadic(w, lane, h, h.table(in.base))
 	}
 	return s.measured
+}
+
+func (e *Encoder) putSporadic(w *bitio.Writer, lane *Lane, h *history[uint32], baseTable []int32) {
+	s := &e.sections
+	s.coded = reused(s.coded, len(s.sporadic))
+	locate(s.coded, s.sporadic, h.now, baseTable, nil, int32(h.stride))
+	// Short changes share a write.
+	var out bitio.Code
+	for i := range s.coded {
+		now, base := &h.data[s.coded[i].now], &h.data[s.coded[i].base]
+		for done := 0; ; out = (bitio.Code{}) {
+			if out, done = joinCells(out, lane.cells, now, base, true, done); done == len(lane.cells) {
+				break
+			}
+			w.Write(out)
+		}
+	}
+	w.Write(out)
+	for i := 0; e.usage != nil && i < len(lane.cells); i++ {
+		for _, row := range s.coded {
+			e.chargeCell(lane.firstCell+i, lane.cells[i:i+1], h.data[int(row.now)+i:], h.data[int(row.base)+i:], true)
+		}
+	}
 }
 
 func (e *Encoder) putStreaming(w *bitio.Writer, lane *Lane, in *sectionInput, cache *rowCache) {

@@ -1,6 +1,10 @@
 package replication
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/sightline-engine/sightline/internal/bitio"
+)
 
 // Shape is what a player is sent of an entity.
 type Shape struct {
@@ -16,6 +20,8 @@ type Shape struct {
 	cells  []shapeCell
 	kinds  []cell
 	values []*Lane
+	// code is the shape as a record spells it out, in pieces that leave room for a few bits before them.
+	code []bitio.Code
 }
 
 type shapeCell struct {
@@ -37,6 +43,14 @@ func (known *shapes) get(schema *Schema, r Relation, components ComponentSet) *S
 		return shape
 	}
 	shape = &Shape{Relation: r, Components: components}
+	shape.code = []bitio.Code{fixed(uint32(r), relationBits)}
+	for c := range schema.admitted[r].All() {
+		if shape.code[len(shape.code)-1].Len == bitio.MaxCode-8 {
+			shape.code = append(shape.code, bitio.Code{})
+		}
+		last := &shape.code[len(shape.code)-1]
+		*last = last.Then(fixed(uint32(components[c>>6]>>(c&63)&1), 1))
+	}
 	for c := range components.All() {
 		for _, lane := range schema.Components[c].Lanes {
 			if lane.Audience.Admits(r) {

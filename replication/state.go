@@ -226,16 +226,19 @@ func (s *State) Teleport(slot uint32) { s.teleported = append(s.teleported, slot
 
 // Capture takes the current values of a lane of cells. rows[i].Value is the component of the entity in slots[i].
 func (s *State) Capture(c *Coder, lane *Lane, slots []uint32, rows []Row) {
-	h := s.cells[lane.Index]
+	h, changes := s.cells[lane.Index], &s.lanes[lane.Index].gathering
 	for i := 0; i < len(slots); {
 		h.writable(slots[i])
+		changes.Or(bitset.Span{Word: slots[i] >> 6})
 		i += placeRows(rows[i:], slots[i:], h.now, h.before, int32(h.stride))
 	}
 	c.Load(lane.Fields, rows, h.data)
-	gatherChanged(&s.lanes[lane.Index].gathering, rows, slots)
+	gatherChanged(changes.Set, rows, slots)
 }
 
 // placeRows points rows at their cells, up to the first whose page is still the last tick's, and returns how many.
+//
+//go:noinline
 func placeRows(rows []Row, slots []uint32, now, before []int32, stride int32) int {
 	rows = rows[:len(slots)]
 	for i, slot := range slots {
@@ -248,10 +251,13 @@ func placeRows(rows []Row, slots []uint32, now, before []int32, stride int32) in
 	return len(slots)
 }
 
-func gatherChanged(changes *bitset.Sparse, rows []Row, slots []uint32) {
-	rows, set := rows[:len(slots)], *changes
+// gatherChanged writes to the dense side of a Sparse, whose words were noted when their pages were first made writable.
+//
+//go:noinline
+func gatherChanged(changes bitset.Set, rows []Row, slots []uint32) {
+	rows = rows[:len(slots)]
 	for i, slot := range slots {
-		set.Or(bitset.Span{Word: slot >> 6, Mask: uint64(min(rows[i].Changed, 1)) << (slot & 63)})
+		changes[slot>>6] |= (uint64(rows[i].Changed) + 1<<32 - 1) >> 32 << (slot & 63)
 	}
 }
 
@@ -322,16 +328,24 @@ func (s *State) Seal() {
 // known fills dst with the slots that hold an entity that the player may know of, in the word of each span.
 func (s *State) known(dst, spans []bitset.Span, v *View) {
 	dst = dst[:len(spans)]
-	forOwner, forOthers, owned := s.forOwner, s.forOthers, v.Owned
-	for i := range spans {
-		word := spans[i].Word
-		mine := owned.Word(word)
-		dst[i] = bitset.Span{Word: word, Mask: forOwner.Word(word)&mine | forOthers.Word(word)&^mine}
-	}
+	knowable(dst, spans, s.forOwner, s.forOthers, v.Owned)
 	for gates := s.gates & v.Limited; gates != 0; gates &= gates - 1 {
 		g := bits.TrailingZeros16(uint16(gates))
 		for i, span := range dst {
 			dst[i].Mask &^= s.gated[g].Word(span.Word) &^ v.On[g].Word(span.Word)
 		}
+	}
+}
+
+//go:noinline
+func knowable(dst, spans []bitset.Span, forOwner, forOthers, owned bitset.Set) {
+	dst = dst[:len(spans)]
+	for i := range spans {
+		word := spans[i].Word
+		known := forOthers.Word(word)
+		if mine := owned.Word(word); mine != 0 {
+			known = known&^mine | forOwner.Word(word)&mine
+		}
+		dst[i] = bitset.Span{Word: word, Mask: known}
 	}
 }

@@ -114,7 +114,7 @@ func (rep *Replica) writeInputs(inputs [][]uint32, last uint32) {
 	previous := noInput[:len(rep.schema.inputCells)]
 	for _, input := range inputs {
 		if w.Bit(!slices.Equal(input, previous)) {
-			putCells(w, rep.schema.inputCells, input, previous, true)
+			putCells(w, bitio.Code{}, rep.schema.inputCells, input, previous, true)
 		}
 		previous = input
 	}

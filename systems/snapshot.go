@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/bits"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/sightline-engine/sightline/ecs"
@@ -187,11 +188,12 @@ func (s *Snapshot) captureColumn(c *column, a *ecs.Archetype) {
 				s.moved[block] = moved
 			}
 		}
-		for ; moved != 0; moved &= moved - 1 {
-			row := 64*block + bits.TrailingZeros64(moved)
-			s.slots = append(s.slots, entities[row].Index())
-			s.rows = append(s.rows, replication.Row{Value: unsafe.Add(base, row*c.size)})
+		if moved == 0 {
+			continue
 		}
+		first, end := len(s.rows), len(s.rows)+bits.OnesCount64(moved)
+		s.slots, s.rows = slices.Grow(s.slots, 64)[:end], slices.Grow(s.rows, 64)[:end]
+		pickRows(s.rows[first:], s.slots[first:], moved, entities[64*block:], unsafe.Add(base, from), c.size)
 		if len(s.rows) >= batch {
 			s.captureBatch(c.component)
 		}
@@ -203,6 +205,17 @@ func (s *Snapshot) captureColumn(c *column, a *ecs.Archetype) {
 		for row := 0; lane.IsValue && row < len(entities); row++ {
 			s.state.CaptureValue(&s.Coder, lane, entities[row].Index(), unsafe.Add(base, row*c.size))
 		}
+	}
+}
+
+// pickRows lists the rows of a block that are in a mask.
+//
+//go:noinline
+func pickRows(rows []replication.Row, slots []uint32, mask uint64, entities []ecs.Entity, block unsafe.Pointer, size int) {
+	rows = rows[:len(slots)]
+	for i := range slots {
+		row := bits.TrailingZeros64(mask)
+		slots[i], rows[i].Value, mask = entities[row].Index(), unsafe.Add(block, row*size), mask&(mask-1)
 	}
 }
 

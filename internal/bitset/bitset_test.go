@@ -39,6 +39,9 @@ func TestOperationsAgreeWithMembership(t *testing.T) {
 			}
 			spans := sparse.Drain(nil)
 			require.Empty(t, sparse.Drain(nil))
+			sparse.OrAll(spans)
+			require.True(t, slices.Equal(spans, slices.Collect(sparse.DrainTo(NewPacked(len(spans))).All())))
+			require.Empty(t, sparse.Drain(nil))
 			return set, spans
 		}
 		where := func(test func(uint32) bool) (all []uint32) {
@@ -74,10 +77,9 @@ func TestOperationsAgreeWithMembership(t *testing.T) {
 		require.Equal(t, where(func(i uint32) bool { return a.Has(i) || b.Has(i) }), members(t, first.Or(room(), bSpans)))
 		require.Equal(t, between, members(t, first.Clip(room(), lo, hi)))
 
-		rest := make([]Span, len(aSpans))
-		in, others := first.Split(room(), b, rest)
+		in, rest := first.Split(room(), b, nil)
 		require.Equal(t, both, members(t, in))
-		require.Equal(t, onlyA, members(t, Pack(room(), rest[:others])))
+		require.Equal(t, onlyA, members(t, Pack(room(), rest)))
 		var yielded []uint32
 		for s := range first.Between(lo, hi) {
 			yielded = s.AppendTo(yielded)

@@ -145,18 +145,29 @@ func (p Packed) AndFew(dst Packed, set Set) Packed {
 	return dst.Head(n)
 }
 
-// Split is And, but overwrites rest with the other members. rest must be as long as p. It returns how many spans that took.
-func (p Packed) Split(dst Packed, set Set, rest []Span) (in Packed, others int) {
-	dst, rest, n := dst.Head(p.n), rest[:p.n], 0
+// Split is And, and appends the other members to rest. They should be few.
+func (p Packed) Split(dst Packed, set Set, rest []Span) (Packed, []Span) {
+	rest = slices.Grow(rest, p.n+1)
+	in, others := p.split(dst.Head(p.n), set, &rest[:len(rest)+1][len(rest)])
+	return dst.Head(in), rest[:len(rest)+others]
+}
+
+// split takes rest as a pointer to room for p.n spans, as a slice would not leave it enough registers.
+//
+//go:noinline
+func (p Packed) split(dst Packed, set Set, rest *Span) (in, others int) {
 	for i := range p.n {
 		s := p.at(i)
-		outside := Span{s.Mask &^ set.Word(s.Word), s.Word}
-		s.Mask ^= outside.Mask
-		dst.put(n, s)
-		rest[others] = outside
-		n, others = n+s.length(), others+outside.length()
+		if outside := s.Mask &^ set.Word(s.Word); outside != 0 {
+			*(*Span)(unsafe.Add(unsafe.Pointer(rest), uintptr(others)*unsafe.Sizeof(s))) = Span{outside, s.Word}
+			if others, s.Mask = others+1, s.Mask^outside; s.Mask == 0 {
+				continue
+			}
+		}
+		dst.put(in, s)
+		in++
 	}
-	return Packed{dst.words, dst.masks, n}, others
+	return in, others
 }
 
 // Or returns the members of p and of spans. dst must not overlap p.
@@ -254,8 +265,8 @@ func (p Packed) Members(dst []uint32, most int, starts []uint32) []uint32 {
 	if starts == nil {
 		return dst[:p.scattered(dst)]
 	}
-	n := p.clustered(dst, starts[:p.n])
-	starts[p.n] = uint32(n)
+	n := p.tally(starts[:p.n+1])
+	p.clustered(&dst[:n+4][0], starts[:p.n+1])
 	return dst[:n]
 }
 
@@ -271,18 +282,27 @@ func (p Packed) scattered(dst []uint32) (n int) {
 	return n
 }
 
-func (p Packed) clustered(dst, starts []uint32) (n int) {
-	for i := range starts {
-		s := p.at(i)
-		starts[i] = uint32(n)
-		end := n + bits.OnesCount64(s.Mask)
-		for ; n < end; n += 4 {
-			four := dst[n : n+4]
-			s = s.takeTwo(&four[0], &four[1]).takeTwo(&four[2], &four[3])
-		}
-		n = end
+//go:noinline
+func (p Packed) tally(starts []uint32) (n uint32) {
+	for i := range len(starts) - 1 {
+		starts[i] = n
+		n += uint32(bits.OnesCount64(p.at(i).Mask))
 	}
+	starts[len(starts)-1] = n
 	return n
+}
+
+// clustered writes four at a time, so it may overrun the last of starts by as many.
+//
+//go:noinline
+func (p Packed) clustered(dst *uint32, starts []uint32) {
+	for i := range len(starts) - 1 {
+		for s, four := p.at(i), (*[4]uint32)(unsafe.Add(unsafe.Pointer(dst), 4*starts[i])); ; four = (*[4]uint32)(unsafe.Add(unsafe.Pointer(four), 16)) {
+			if s = s.takeTwo(&four[0], &four[1]).takeTwo(&four[2], &four[3]); s.Mask == 0 {
+				break
+			}
+		}
+	}
 }
 
 // Difference is a word in which two lists differ.
