@@ -80,8 +80,7 @@ func (l *loop) run() {
 			due = time.Now()
 			continue
 		}
-		if wait := time.Until(due); wait > 0 {
-			timer.Reset(wait)
+		if time.Until(due) > 0 {
 			select {
 			case <-timer.C:
 			case <-r.closing:
@@ -94,8 +93,10 @@ func (l *loop) run() {
 			due = due.Add(skipped * period)
 			l.reportOverload(int(skipped))
 		}
-		l.tick()
+		// A thread that goes idle during the tick sleeps until the next timer, and would have to be woken to hear of this one.
 		due = due.Add(period)
+		timer.Reset(due.Sub(l.now))
+		l.tick()
 	}
 }
 

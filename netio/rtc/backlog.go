@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // leastShared is the number of sessions with datagrams waiting that pays for a
@@ -35,7 +36,7 @@ func (b *backlog) add(s *session) {
 }
 
 // share takes what is listed, and starts on it if that is enough. It does not wait.
-func (b *backlog) share() {
+func (b *backlog) share(now time.Time) {
 	if b.count.Load() == 0 || b.sharing.Swap(true) {
 		return
 	}
@@ -53,7 +54,7 @@ func (b *backlog) share() {
 	go func() {
 		for _, s := range b.taken {
 			if s.mu.TryLock() { // otherwise its own room is at it
-				s.arrivals.Drain(s.handleArrival)
+				s.handleArrivals(now)
 				s.mu.Unlock()
 			}
 		}

@@ -79,7 +79,7 @@ func (s *session) advanceHandshake(certificate tls.Certificate) <-chan struct{} 
 				s.fail(err)
 			}
 		}
-		s.handleArrival(a, datagram)
+		s.handleArrival(a, datagram, time.Now())
 	})
 	if s.dtls == nil {
 		return nil

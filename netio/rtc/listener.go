@@ -28,9 +28,6 @@ var (
 	ErrBusy     = errors.New("too many new connections")
 )
 
-// sweepInterval is the period that [sctp.Association.Tick] asks for.
-const sweepInterval = 100 * time.Millisecond
-
 // Listener is one UDP port and its connections. It is safe for concurrent use,
 // so rooms that tick on their own goroutines can share it.
 type Listener struct {
@@ -46,9 +43,9 @@ type Listener struct {
 	halfOpen halfOpen
 	closed   bool
 
-	answered chan struct{} // wakes the sweeper
-	stop     chan struct{}
-	workers  sync.WaitGroup
+	sweeper sweeper
+	stop    chan struct{}
+	workers sync.WaitGroup
 }
 
 // Stats are a listener's counters. Traffic is everything on its port,
@@ -66,7 +63,7 @@ func Listen(config Config) (*Listener, error) {
 		config:   config,
 		router:   newRouter(),
 		halfOpen: halfOpen{maxTotal: config.MaxHalfOpen, maxPerSource: config.MaxHalfOpenPerAddr, bySource: subscriber.Tally{}},
-		answered: make(chan struct{}, 1),
+		sweeper:  sweeper{woken: make(chan struct{}, 1)},
 		stop:     make(chan struct{}),
 	}
 	if err := l.open(); err != nil {
@@ -118,7 +115,7 @@ func (l *Listener) Answer(offerSDP string, client netip.Addr) (netio.Answer, net
 	if err != nil {
 		return netio.Answer{}, nil, fmt.Errorf("%w: %w", ErrBadOffer, err)
 	}
-	s := newSession(l.socket, &l.backlog, o)
+	s := newSession(l, o)
 	answer, err := writeAnswer(o.mid, s.ice, l.fingerprint, l.candidates)
 	if err == nil {
 		err = l.admit(s, client)
@@ -142,54 +139,13 @@ func (l *Listener) admit(s *session, client netip.Addr) error {
 	l.socket.SetUrgent(true)
 	l.workers.Go(func() {
 		l.handshake(s)
+		l.sweeper.wake()
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.halfOpen.release(client)
 		l.socket.SetUrgent(l.halfOpen.total > 0)
 	})
-	select {
-	case l.answered <- struct{}{}:
-	default:
-	}
 	return nil
-}
-
-// runSweeper keeps the timers of all sessions, and sleeps while there are none.
-func (l *Listener) runSweeper() {
-	var sessions []*session
-	ticker := time.NewTicker(sweepInterval)
-	defer ticker.Stop()
-	for {
-		next, answered := ticker.C, (chan struct{})(nil)
-		if len(sessions) == 0 {
-			next, answered = nil, l.answered
-		}
-		select {
-		case <-l.stop:
-			return
-		case <-next:
-		case <-answered:
-			ticker.Reset(sweepInterval)
-		}
-		clear(sessions)
-		sessions = l.router.appendSessions(sessions[:0])
-		l.sweep(sessions)
-	}
-}
-
-func (l *Listener) sweep(sessions []*session) {
-	for _, s := range sessions {
-		switch {
-		case s.IsOpen():
-			s.maintain(l.config.IdleTimeout)
-		case s.lingering:
-			l.router.remove(s)
-			s.release()
-		case s.Err() != nil:
-			s.lingering = true
-		}
-	}
-	l.socket.Flush()
 }
 
 // Stats returns the counters as they are now.
@@ -225,7 +181,7 @@ func (l *Listener) Close() error {
 	}
 	l.workers.Wait()
 	if sessions := l.router.appendSessions(nil); len(sessions) > 0 {
-		time.Sleep(sweepInterval) // See session.lingering.
+		time.Sleep(tickInterval) // See session.lingering.
 		for _, s := range sessions {
 			s.release()
 		}

@@ -116,12 +116,10 @@ func TestRealPeers(t *testing.T) {
 	for _, peer := range []struct {
 		name string
 		join func(t *testing.T, url string, report chan<- string)
-		// pion acknowledges every second message in a datagram of its own.
-		datagramsPerInput float64
 	}{
-		{"pion", playWithPion, 1.8},
-		{"Chromium", func(t *testing.T, url string, _ chan<- string) { browsertest.Start(t).Open(url) }, 1.4},
-		{"Firefox", func(t *testing.T, url string, _ chan<- string) { browsertest.OpenInFirefox(t, url) }, 1.4},
+		{"pion", playWithPion},
+		{"Chromium", func(t *testing.T, url string, _ chan<- string) { browsertest.Start(t).Open(url) }},
+		{"Firefox", func(t *testing.T, url string, _ chan<- string) { browsertest.OpenInFirefox(t, url) }},
 	} {
 		t.Run(peer.name, func(t *testing.T) {
 			t.Parallel()
@@ -139,7 +137,7 @@ func TestRealPeers(t *testing.T) {
 				require.FailNow(t, "the peer did not connect")
 			}
 			m.playUntil("what was sent on opening", func() bool { return m.firstSent && m.firstHeard })
-			checkDatagramCounts(m, l, peer.datagramsPerInput)
+			checkDatagramCounts(m, l)
 			checkBurst(m)
 			checkOutage(m, r)
 			checkLoss(m, r)
@@ -187,7 +185,7 @@ func serveGame(t *testing.T, l *rtc.Listener, reports chan<- string) (url string
 	return site.URL, matches
 }
 
-func checkDatagramCounts(m *match, l *rtc.Listener, datagramsPerInput float64) {
+func checkDatagramCounts(m *match, l *rtc.Listener) {
 	const ticks = 60
 	m.play(15)
 	before, inputsBefore := l.Stats(), m.inputs
@@ -196,7 +194,7 @@ func checkDatagramCounts(m *match, l *rtc.Listener, datagramsPerInput float64) {
 	sent, received := after.DatagramsSent-before.DatagramsSent, after.DatagramsReceived-before.DatagramsReceived
 	m.t.Logf("%d ticks took %d datagrams, and %d inputs took %d", ticks, sent, inputs, received)
 	assert.InDelta(m.t, ticks+4, sent, 4, "keep-alives are the only extra")
-	assert.LessOrEqual(m.t, float64(received), datagramsPerInput*float64(max(inputs, ticks)))
+	assert.LessOrEqual(m.t, float64(received), 1.4*float64(max(inputs, ticks)), "keep-alives are the only extra")
 }
 
 // A burst fills the peer's congestion window, after which it splits messages.

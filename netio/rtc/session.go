@@ -33,8 +33,8 @@ type arrival struct {
 // Receive and Send, on the goroutine of the room's tick.
 type session struct {
 	*endpoint.Endpoint
-	socket  *udp.Socket
-	backlog *backlog
+	listener *Listener
+	socket   *udp.Socket
 	// listed says that the session is in the backlog.
 	listed atomic.Bool
 	offer  offer
@@ -43,28 +43,32 @@ type session struct {
 	arrivals endpoint.Queue[arrival]
 	arrived  chan struct{} // wakes the handshake
 
+	// receives counts the calls of Receive since the sweeper last looked.
+	receives atomic.Int32
 	// lingering is the sweeper's note that the session has ended. The peer is
 	// told one sweep later, or it might drop the last messages unread.
 	lingering bool
 
-	mu      sync.Mutex
-	dtls    *dtls.DetachedConn // nil until the client starts DTLS
-	sctp    *sctp.Association
-	budget  handshakeBudget
-	paths   pathFinder
-	probing bool // output goes to the candidate path
-	reached bool // something authentic has arrived
+	mu       sync.Mutex
+	dtls     *dtls.DetachedConn // nil until the client starts DTLS
+	sctp     *sctp.Association
+	budget   handshakeBudget
+	paths    pathFinder
+	probing  bool // output goes to the candidate path
+	tickedAt time.Time
+	reached  bool // something authentic has arrived
 }
 
-func newSession(socket *udp.Socket, b *backlog, o offer) *session {
+func newSession(l *Listener, o offer) *session {
 	s := &session{
 		Endpoint: endpoint.New(),
-		socket:   socket,
-		backlog:  b,
+		listener: l,
+		socket:   l.socket,
 		offer:    o,
 		ice:      newCredentials(),
 		arrivals: endpoint.Queue[arrival]{Limit: maxArrivals},
 		arrived:  make(chan struct{}, 1),
+		tickedAt: time.Now(),
 	}
 	s.sctp = sctp.New(uint32(randomUint64())|1, s)
 	return s
@@ -72,17 +76,34 @@ func newSession(socket *udp.Socket, b *backlog, o offer) *session {
 
 func (s *session) Receive(fn func(message []byte)) {
 	if s.IsOpen() {
-		s.socket.Poll()
-		s.backlog.share()
-		s.handleArrivals()
+		now := time.Now()
+		s.receives.Add(1)
+		s.socket.Poll(now)
+		s.listener.backlog.share(now)
+		s.attend(now)
 	}
 	s.Endpoint.Receive(fn)
 }
 
-func (s *session) handleArrivals() {
+// attend handles what has arrived for an open session, and keeps its timers.
+func (s *session) attend(now time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.arrivals.Drain(s.handleArrival)
+	s.handleArrivals(now)
+	if now.Sub(s.tickedAt) < tickInterval {
+		return
+	}
+	s.tickedAt = now.Add(-(now.Sub(s.tickedAt) % tickInterval))
+	s.sctp.Tick()
+	s.handleEvents()
+	// Only the address that we send to can consent to more (RFC 7675).
+	if timeout := s.listener.config.IdleTimeout; now.Sub(s.paths.heardAt) > timeout {
+		s.end(fmt.Errorf("%w for %v", netio.ErrTimeout, timeout))
+	}
+}
+
+func (s *session) handleArrivals(now time.Time) {
+	s.arrivals.Drain(func(a arrival, datagram []byte) { s.handleArrival(a, datagram, now) })
 }
 
 func (s *session) Send(message []byte) {
@@ -99,7 +120,12 @@ func (s *session) Flush() { s.socket.Flush() }
 // Close leaves the farewell to the listener's sweeper.
 func (s *session) Close() {
 	s.socket.Flush()
-	s.End(netio.ErrClosed)
+	s.end(netio.ErrClosed)
+}
+
+func (s *session) end(cause error) {
+	s.End(cause)
+	s.listener.sweeper.wake()
 }
 
 func (s *session) enqueue(a arrival, datagram []byte) {
@@ -112,7 +138,7 @@ func (s *session) enqueue(a arrival, datagram []byte) {
 		s.arrivals.Push(a, datagram)
 	}
 	if s.IsOpen() {
-		s.backlog.add(s)
+		s.listener.backlog.add(s)
 	}
 	select {
 	case s.arrived <- struct{}{}:
@@ -120,7 +146,7 @@ func (s *session) enqueue(a arrival, datagram []byte) {
 	}
 }
 
-func (s *session) handleArrival(a arrival, datagram []byte) {
+func (s *session) handleArrival(a arrival, datagram []byte, now time.Time) {
 	if s.Err() != nil {
 		return
 	}
@@ -137,7 +163,7 @@ func (s *session) handleArrival(a arrival, datagram []byte) {
 	if !s.sctp.Established() {
 		return
 	}
-	if nonce, probe := s.paths.heard(a, time.Now()); probe {
+	if nonce, probe := s.paths.heard(a, now); probe {
 		s.probing = true
 		s.sctp.Heartbeat(nonce)
 		s.handleEvents()
@@ -199,7 +225,7 @@ func (s *session) fail(cause error) {
 	} else {
 		cause = fmt.Errorf("%w: %w", netio.ErrHandshake, cause)
 	}
-	s.End(cause)
+	s.end(cause)
 }
 
 // Transmit implements [sctp.Handler]. The result comes as an event.
@@ -207,19 +233,6 @@ func (s *session) Transmit(packet []byte) { _, _ = s.dtls.Write(packet) }
 
 // Echoed implements [sctp.Handler].
 func (s *session) Echoed(nonce uint64) { s.paths.echoed(nonce) }
-
-// maintain does for an open session what cannot wait for its owner to call.
-func (s *session) maintain(idleTimeout time.Duration) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.arrivals.Drain(s.handleArrival)
-	s.sctp.Tick()
-	s.handleEvents()
-	// Only the address that we send to can consent to more (RFC 7675).
-	if time.Since(s.paths.heardAt) > idleTimeout {
-		s.End(fmt.Errorf("%w for %v", netio.ErrTimeout, idleTimeout))
-	}
-}
 
 // release tells the peer that an ended session is over, and frees it.
 func (s *session) release() {

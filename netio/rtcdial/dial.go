@@ -14,6 +14,8 @@ import (
 	"github.com/pion/ice/v4"
 	"github.com/pion/logging"
 	"github.com/pion/sdp/v3"
+	"github.com/pion/transport/v5"
+	"github.com/pion/transport/v5/stdnet"
 	"github.com/pion/webrtc/v4"
 
 	"github.com/sightline-engine/sightline/netio"
@@ -26,7 +28,11 @@ type Exchange func(ctx context.Context, offer string) (netio.Answer, error)
 // that. An error from exchange is returned as it is.
 func Dial(ctx context.Context, exchange Exchange) (netio.Conn, error) {
 	var serverIsLocal atomic.Bool
-	c, err := newConn(settings(&serverIsLocal))
+	sockets, err := stdnet.NewNet()
+	if err != nil {
+		return nil, err
+	}
+	c, err := newConn(settings(bundlingNet{sockets}, &serverIsLocal))
 	if err != nil {
 		return nil, err
 	}
@@ -37,9 +43,10 @@ func Dial(ctx context.Context, exchange Exchange) (netio.Conn, error) {
 	return c, nil
 }
 
-func settings(serverIsLocal *atomic.Bool) webrtc.SettingEngine {
+func settings(sockets transport.Net, serverIsLocal *atomic.Bool) webrtc.SettingEngine {
 	var s webrtc.SettingEngine
 	s.LoggerFactory = &logging.DefaultLoggerFactory{DefaultLogLevel: logging.LogLevelDisabled}
+	s.SetNet(sockets)
 	s.SetICEMulticastDNSMode(ice.MulticastDNSModeDisabled)
 	s.SetNetworkTypes([]webrtc.NetworkType{webrtc.NetworkTypeUDP4, webrtc.NetworkTypeUDP6})
 	s.SetIncludeLoopbackCandidate(true)

@@ -5,6 +5,7 @@ package endpoint
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sightline-engine/sightline/netio"
 )
@@ -17,8 +18,11 @@ type Endpoint struct {
 	inbox        Queue[struct{}]
 	opened, done chan struct{}
 
+	// These say the same as the two channels, and are far cheaper to ask.
+	hasOpened, hasEnded atomic.Bool
+
 	mu  sync.Mutex // orders the closing of the two channels
-	err error      // written once, before done is closed
+	err error      // written once, before hasEnded is set
 }
 
 // New returns an endpoint that is neither open nor ended.
@@ -34,7 +38,8 @@ func New() *Endpoint {
 func (e *Endpoint) Open() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if !isClosed(e.opened) && !isClosed(e.done) {
+	if !e.hasOpened.Load() && !e.hasEnded.Load() {
+		e.hasOpened.Store(true)
 		close(e.opened)
 	}
 }
@@ -43,14 +48,15 @@ func (e *Endpoint) Open() {
 func (e *Endpoint) End(cause error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if !isClosed(e.done) {
+	if !e.hasEnded.Load() {
 		e.err = cause
+		e.hasEnded.Store(true)
 		close(e.done)
 	}
 }
 
 // IsOpen reports whether the endpoint has opened and not ended.
-func (e *Endpoint) IsOpen() bool { return isClosed(e.opened) && !isClosed(e.done) }
+func (e *Endpoint) IsOpen() bool { return e.hasOpened.Load() && !e.hasEnded.Load() }
 
 // Sendable reports whether message should be transmitted. It panics if the
 // message's length breaks the contract of [netio.Conn].
@@ -67,7 +73,7 @@ func (e *Endpoint) Deliver(message []byte) {
 	switch {
 	case len(message) > netio.MaxMessageSize:
 		e.End(fmt.Errorf("%w: a message is longer than %d bytes", netio.ErrProtocol, netio.MaxMessageSize))
-	case len(message) > 0 && !isClosed(e.done):
+	case len(message) > 0 && !e.hasEnded.Load():
 		e.inbox.Push(struct{}{}, message)
 	}
 }
@@ -75,7 +81,7 @@ func (e *Endpoint) Deliver(message []byte) {
 // Receive implements [netio.Conn]. It holds messages back until the endpoint
 // has opened, so that a reply to one is never dropped for being early.
 func (e *Endpoint) Receive(fn func(message []byte)) {
-	if isClosed(e.opened) {
+	if e.hasOpened.Load() {
 		e.inbox.Drain(func(_ struct{}, message []byte) { fn(message) })
 	}
 }
@@ -88,17 +94,8 @@ func (e *Endpoint) Done() <-chan struct{} { return e.done }
 
 // Err implements [netio.Conn].
 func (e *Endpoint) Err() error {
-	if isClosed(e.done) {
+	if e.hasEnded.Load() {
 		return e.err
 	}
 	return nil
-}
-
-func isClosed(c chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }

@@ -19,6 +19,7 @@ type unpolled struct {
 	*net.UDPConn // closed; golang.org/x/net needs its method set and address
 	file         *os.File
 	raw          syscall.RawConn
+	bufferSize   int // for receiving, as the system granted it
 }
 
 // unpoll moves conn's socket to a new descriptor, and closes conn.
@@ -37,6 +38,9 @@ func unpoll(conn *net.UDPConn) (*unpolled, error) {
 	// os.NewFile leaves a blocking descriptor out of the poller.
 	err = errors.Join(unix.SetNonblock(fd, false), askForLocalAddress(fd))
 	u := &unpolled{UDPConn: conn, file: os.NewFile(uintptr(fd), "udp")}
+	if err == nil {
+		u.bufferSize, err = unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF)
+	}
 	if err == nil {
 		u.raw, err = u.file.SyscallConn()
 	}

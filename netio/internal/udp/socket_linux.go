@@ -19,9 +19,8 @@ const (
 	pollInterval = time.Millisecond
 	// urgentPause is what each step of a handshake may wait.
 	urgentPause = 4 * time.Millisecond
-	// backlogTarget is how many datagrams may gather between drains: a quarter
-	// of the small ones that fit the kernel's default buffer limit.
-	backlogTarget = 128
+	// datagramCost is about what a small datagram takes of the socket's buffer.
+	datagramCost = 832
 	// maxPause is longer than most games' tick, so that their polls keep the
 	// pump asleep.
 	maxPause = 60 * time.Millisecond
@@ -39,6 +38,8 @@ type Socket struct {
 	urgent    atomic.Bool
 	drainMu   sync.Mutex
 	incoming  []ipv4.Message
+	// backlogTarget is how many datagrams may gather between drains.
+	backlogTarget int
 
 	pause     *time.Timer // holds the pump back
 	stop      chan struct{}
@@ -53,6 +54,7 @@ func (s *Socket) start(conn *net.UDPConn) (err error) {
 	if s.stopEvent, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
 		return errors.Join(err, s.conn.file.Close())
 	}
+	s.backlogTarget = min(max(s.conn.bufferSize/datagramCost/4, 1), batchSize*maxBatchesPerDrain/2)
 	s.batched = ipv4.NewPacketConn(s.conn)
 	s.incoming = make([]ipv4.Message, batchSize)
 	for i := range s.incoming {
@@ -80,8 +82,8 @@ func (s *Socket) runPump() {
 
 // Poll hands the waiting datagrams to the handler, on the caller's goroutine,
 // unless that has just been done or is under way.
-func (s *Socket) Poll() {
-	if time.Since(s.epoch)-time.Duration(s.lastDrain.Load()) >= pollInterval && s.drainMu.TryLock() {
+func (s *Socket) Poll(now time.Time) {
+	if now.Sub(s.epoch)-time.Duration(s.lastDrain.Load()) >= pollInterval && s.drainMu.TryLock() {
 		defer s.drainMu.Unlock()
 		s.drain()
 	}
@@ -109,7 +111,7 @@ func (s *Socket) drain() {
 
 	// The pause follows the rate of arrival. Silence says nothing of the
 	// rate to come, so no more than maxPause of it counts.
-	pause := min(maxPause, min(elapsed, maxPause)*backlogTarget/time.Duration(max(count, 1)))
+	pause := min(maxPause, min(elapsed, maxPause)*time.Duration(s.backlogTarget)/time.Duration(max(count, 1)))
 	if !emptied {
 		pause = 0
 	}

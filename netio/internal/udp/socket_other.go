@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"time"
 )
 
 // Socket is safe for concurrent use.
@@ -37,7 +38,7 @@ func (s *Socket) read() {
 }
 
 // Poll has nothing to do: datagrams are handled as they arrive.
-func (s *Socket) Poll() {}
+func (s *Socket) Poll(time.Time) {}
 
 // SetUrgent has nothing to do: datagrams are handled as they arrive.
 func (s *Socket) SetUrgent(bool) {}
