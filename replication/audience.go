@@ -144,7 +144,7 @@ func (v *View) relate(slots []uint32, anyOwned bool) {
 func markMembers(list []uint32, set bitset.Set, ifMember, always uint32) {
 	for i, entry := range list {
 		marked := entry | always
-		if set.Word(entry&(1<<relationShift-1)>>6)&(1<<(entry&63)) != 0 {
+		if set.Word(entry&slotMask>>6)&(1<<(entry&63)) != 0 {
 			marked |= ifMember
 		}
 		list[i] = marked

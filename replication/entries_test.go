@@ -22,7 +22,7 @@ func TestEntriesSortAsTheirBytesDo(t *testing.T) {
 			for range luck.IntN(6) {
 				data = append(data, byte(luck.IntN(letters)))
 			}
-			entries[i], want = mapEntry{uint32(start), uint32(len(data))}, append(want, string(data[start:]))
+			entries[i], want = newMapEntry(data, start), append(want, string(data[start:]))
 		}
 		sortEntries(data, entries, make([]mapEntry, len(entries)), 0)
 		for _, e := range entries {

@@ -78,15 +78,6 @@ func (h *history[T]) at(tick, slot uint32) []T {
 	return h.data[h.offset(h.table(tick), slot):][:h.stride]
 }
 
-// writable is offset for the current tick, for values about to be written. It may move data.
-func (h *history[T]) writable(slot uint32) int32 {
-	word := slot >> 6
-	if !h.open || pageOf(h.now, word) == pageOf(h.before, word) {
-		h.copyPage(word)
-	}
-	return h.now[word] + int32(slot&63)*int32(h.stride)
-}
-
 // openTable gives the current tick a table of its own, with room for a page.
 func (h *history[T]) openTable(word uint32) {
 	if !h.open {
@@ -100,12 +91,17 @@ func (h *history[T]) openTable(word uint32) {
 	h.edits[h.editing].table, h.byTick[h.index] = h.now, h.now
 }
 
-// copyPage usually writes no pointer, which would cost a write barrier for each page while the collector runs.
-func (h *history[T]) copyPage(word uint32) {
+// writable is offset for the current tick, for values about to be written. It may move data. It usually writes no pointer,
+// which would cost a write barrier for each page while the collector runs, and makes few calls, which are dear in WebAssembly.
+func (h *history[T]) writable(slot uint32) int32 {
+	word, within := slot>>6, int32(slot&63)*int32(h.stride)
 	if !h.open || int(word) >= len(h.now) {
 		h.openTable(word)
 	}
 	size, old := 64*h.stride, h.now[word]
+	if old != pageOf(h.before, word) {
+		return old + within
+	}
 	if last := len(h.free) - 1; last >= 0 {
 		h.now[word] = h.free[last]
 		h.free = h.free[:last]
@@ -115,8 +111,12 @@ func (h *history[T]) copyPage(word uint32) {
 		h.data = append(h.data, h.data[old:][:size]...)
 	}
 	if e := &h.edits[h.editing]; old != 0 {
-		e.replaced = append(roomy(e.replaced, 1, cap(h.now)), old)
+		if len(e.replaced) == cap(e.replaced) {
+			e.replaced = roomy(e.replaced, 1, cap(h.now))
+		}
+		e.replaced = append(e.replaced, old)
 	}
+	return h.now[word] + within
 }
 
 // Past is the recent history of every lane: the server's own, or what a client has been told.

@@ -18,11 +18,15 @@ func (k recordKey) place() uint8 { return uint8((k.model + k.own) * 0x9e3779b97f
 
 type recordEncoder struct {
 	recordCoder
-	memos [256]recordMemo
+	memos   [256]recordMemo
+	sources []source
 }
 
 // A list of records holds each one's Relation above its slot.
-const relationShift = 24
+const (
+	relationShift = 24
+	slotMask      = 1<<relationShift - 1
+)
 
 func (e *Encoder) recordKey(related uint32) recordKey {
 	return recordKey{uint64(e.tick)<<32 | uint64(e.records.last.name), uint64(related) << 32}
@@ -120,7 +124,11 @@ func (l *Link) writeRecords(e *Encoder, records *part, total int) {
 	l.view.relate(c.slots, records.list.Intersects(l.view.Owned))
 	c.reset()
 	for i := 0; i < len(c.slots); i++ {
-		if l.writeRecord(e, c.slots[i]); i+1 < len(c.slots) && c.last != nil && l.notes.isEmpty() {
+		switch l.writeRecord(e, c.slots[i]); {
+		case i+1 == len(c.slots) || c.last == nil || !l.notes.isEmpty():
+		case total > len(c.memos):
+			i += l.writeRun(e, c.slots[i+1:])
+		default:
 			buf, at := w.Open(7 * (len(c.slots) - i))
 			at, copied := c.copy(buf, at, e.recordKey(0).model, c.slots[i+1:])
 			w.Close(at)
@@ -128,6 +136,50 @@ func (l *Link) writeRecords(e *Encoder, records *part, total int) {
 		}
 	}
 	l.recordCost = revised(l.recordCost, w.BitLen()-start, len(c.slots), total)
+}
+
+// writeRun writes records for as long as they have the last one's shape and page, and returns how many. It is for a frame
+// with too many to be worth memos, such as a first state.
+func (l *Link) writeRun(e *Encoder, list []uint32) (n int) {
+	c, w, word := &e.records, &e.out, list[0]&slotMask>>6
+	shape, known := c.last.shape, l.words[word].known
+	if len(shape.values) > 0 || e.usage != nil {
+		return 0
+	}
+	c.values = reused(c.values, len(shape.cells))
+	c.sources = e.state.sources(c.sources, shape, word)
+	for _, related := range list {
+		slot := related & slotMask
+		if slot>>6 != word || known>>(slot&63)&1 == 0 {
+			break
+		}
+		o := e.state.slots[slot]
+		generation := bitio.Golomb(o.generation, 0)
+		if o.species.shapes[related>>relationShift] != shape || generation.Len > bitio.MaxCode-2 {
+			break
+		}
+		for i, from := range c.sources[:len(c.values)] {
+			c.values[i] = cellAt(from.first, slot&63*from.stride)
+		}
+		putCells(w, noRemarks().Then(sameShape()).Then(generation), shape.kinds, c.values, c.cells[c.last.cells:], false)
+		n++
+	}
+	return n
+}
+
+// source is where one cell of the entities of a page lies.
+type source struct {
+	first  *uint32
+	stride uint32
+}
+
+func (p *Past) sources(dst []source, shape *Shape, word uint32) []source {
+	dst = dst[:0]
+	for _, c := range shape.cells {
+		h := p.cells[c.lane]
+		dst = append(dst, source{&h.data[pageOf(h.now, word)+c.part], uint32(h.stride)})
+	}
+	return dst
 }
 
 // copy writes records for as long as they have memos in the last shape. A player in the same Relation knew the entity,
@@ -150,7 +202,7 @@ func noRemarks() bitio.Code { return fixed(0, 1) }
 func sameShape() bitio.Code { return fixed(1, 1) }
 
 func (l *Link) writeRecord(e *Encoder, related uint32) {
-	slot := related & (1<<relationShift - 1)
+	slot := related & slotMask
 	w, c, out, known := &e.out, &e.records, noRemarks(), l.knows(slot)
 	if wait, teleportedAt := l.notes.about(slot); !known || wait != 0 || teleportedAt != 0 {
 		if l.writeRemarks(w, known, wait, teleportedAt); !known {

@@ -59,7 +59,7 @@ func (c *Coder) decode(src []byte, l *Layout, p unsafe.Pointer) (rest []byte, ok
 			if cell.small {
 				var v uint64
 				v, n = binary.Uvarint(src)
-				cells[i] = cell.unfold(uint32(v))
+				cells[i] = cell.unfold(uint32(v)) & cell.mask()
 			} else {
 				var word [4]byte
 				copy(word[:n], src)
@@ -190,7 +190,7 @@ func (c *Coder) appendMap(dst []byte, f *Field, m reflect.Value) []byte {
 		s.elem.SetIterValue(&s.iter)
 		start := len(s.bytes)
 		s.bytes = c.Append(c.Append(s.bytes, f.Key, key), f.Elem, elem)
-		s.entries = append(s.entries, mapEntry{uint32(start), uint32(len(s.bytes))})
+		s.entries = append(s.entries, newMapEntry(s.bytes, start))
 	}
 	s.spare = slices.Grow(s.spare[:0], len(s.entries))
 	sortEntries(s.bytes, s.entries, s.spare[:len(s.entries)], 0)
@@ -207,10 +207,10 @@ func (c *Coder) DecodeValue(src []byte, f *Field, p unsafe.Pointer) error {
 		v.SetString(string(src))
 		return nil
 	}
-	v.SetZero()
 	if f.Key != nil {
 		return c.decodeMap(src, f, v)
 	}
+	v.SetZero()
 	size := int(f.Elem.Type.Size())
 	if f.isVerbatim() {
 		if len(src)%size != 0 || !resize(v, len(src)/size) {
@@ -248,10 +248,12 @@ func resize(v reflect.Value, n int) bool {
 }
 
 func (c *Coder) decodeMap(src []byte, f *Field, m reflect.Value) error {
-	if len(src) == 0 {
+	// A new version is mostly about as long as the old one, and has at least a byte for each entry.
+	size := min(m.Len(), len(src))
+	if m.SetZero(); len(src) == 0 {
 		return nil
 	}
-	m.Set(reflect.MakeMap(f.Type))
+	m.Set(reflect.MakeMapWithSize(f.Type, size))
 	key, elem := reflect.New(f.Key.Type), reflect.New(f.Elem.Type)
 	var ok bool
 	for len(src) > 0 {
