@@ -1,7 +1,7 @@
 import { type ArraySchema, type FieldBuilder, type Schema, StateView, schema, t } from "@colyseus/schema";
 import { Grid } from "./grid.js";
 import type { Entity, Variant } from "./protocol.js";
-import type { World } from "./workload.js";
+import { TAU, type World } from "./workload.js";
 
 const OWNER = 1; // view tag; group 1 is the default tag, which is the cheaper one to test
 
@@ -28,13 +28,13 @@ export class Game {
   private readonly wasOn: Uint8Array;
 
   constructor(world: World, variant: Variant) {
-    const { entities, byRange } = world.scenario;
+    const { entities, side, byRange } = world.scenario;
     const group1 = (field: FieldBuilder<number>) => (byRange ? field.view() : field);
     this.Entity = schema(
       {
-        x: group1(variant.field()),
-        y: group1(variant.field()),
-        heading: group1(variant.field()),
+        x: group1(variant.field(side)),
+        y: group1(variant.field(side)),
+        heading: group1(variant.field(TAU)),
         health: t.uint8(),
         team: t.uint8(),
         // Where group 1 is always on, Ammo goes by message: with no views, one patch serves every player.

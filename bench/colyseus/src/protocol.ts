@@ -21,16 +21,17 @@ export type Entity = Schema & Fields;
 
 /** How positions and headings are stored. */
 export interface Variant {
-  field(): FieldBuilder<number>;
+  /** Returns the type of a field whose values, before quantising, lie between 0 and `most`. */
+  field(most: number): FieldBuilder<number>;
   position(value: number): number;
   angle(value: number): number;
 }
 
 // t.quantized and t.angle put the same bytes on the wire as uint16 but quantise again for every view.
 export const VARIANTS: Record<string, Variant> = {
-  float: { field: t.float32, position: Math.fround, angle: Math.fround },
+  float: { field: () => t.float32(), position: Math.fround, angle: Math.fround },
   quantised: {
-    field: t.uint16,
+    field: (most) => (most * 100 < 2 ** 16 ? t.uint16() : t.uint32()),
     position: (v) => Math.round(v * 100),
     angle: (v) => Math.round((v / TAU) * 1024) & 1023,
   },

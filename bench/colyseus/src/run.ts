@@ -13,7 +13,7 @@ const { scenarioName, variantName, scenario, variant, seed } = parseArguments(pr
 // The server runs first and three players' frames are kept, so that decoding does not disturb its timing.
 const world = new World(scenario, seed);
 const server = new Server(world, variant);
-const watched = [0, scenario.players >> 1, scenario.players - 1];
+const watched = [...new Set([0, scenario.players >> 1, scenario.players - 1])];
 const logs: Uint8Array[][][] = []; // by pawn: the frames of the join, then those of each tick
 for (let pawn = 0; pawn < scenario.players; pawn++) {
   if (watched.includes(pawn)) logs[pawn] = [server.join(pawn, true)];
