@@ -9,18 +9,21 @@ import (
 )
 
 // pion acknowledges every second message in a datagram of its own, where a
-// browser's acknowledgement travels with its next message. A DTLS datagram may
-// hold several records (RFC 6347, 4.1.1), so we join the two on their way out.
+// browser's acknowledgement travels inside its next message. The server resends
+// nothing, so it needs few, and each includes all before it. So we keep back the
+// newest, and now and then put it in front of a message: a DTLS datagram may
+// hold several records (RFC 6347, 4.1.1).
 const (
 	applicationData = 23
-	// bareRecord is the size of a record that holds a plain acknowledgement and
-	// has no room for a message: DTLS's header, AES-GCM's nonce and tag, SCTP's
-	// header and the chunk.
-	bareRecord = 13 + 8 + 16 + 12 + 16
+	// plainAck is the size of a record with an acknowledgement that reports no
+	// loss: DTLS's header, AES-GCM's nonce and tag, SCTP's header and the chunk.
+	// It has no room for a message, nor for the reply to the server's heartbeat.
+	plainAck = 13 + 8 + 16 + 12 + 16
 	// longestBundle fits IPv6's least MTU.
 	longestBundle = 1232
-	// longestHold is well within the 200 ms that SCTP allows an acknowledgement.
-	longestHold = 50 * time.Millisecond
+	// An acknowledgement looks for a message once it is ripe, and goes alone when
+	// it is due, which is the longest that SCTP allows (RFC 9260, 6.2).
+	ripeAfter, dueAfter = 150 * time.Millisecond, 200 * time.Millisecond
 )
 
 // bundlingNet gives pion sockets that do so.
@@ -31,22 +34,23 @@ func (n bundlingNet) ListenUDP(network string, addr *net.UDPAddr) (transport.UDP
 	if err != nil {
 		return nil, err
 	}
-	b := &bundler{UDPConn: socket}
-	b.timer = time.AfterFunc(longestHold, func() {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.release()
-	})
-	return b, nil
+	return newBundler(socket), nil
 }
 
 type bundler struct {
 	transport.UDPConn
-	timer *time.Timer
+	due *time.Timer
 
-	mu   sync.Mutex
-	held []byte
-	to   *net.UDPAddr
+	mu    sync.Mutex
+	held  []byte
+	to    *net.UDPAddr
+	since time.Time
+}
+
+func newBundler(socket transport.UDPConn) *bundler {
+	b := &bundler{UDPConn: socket}
+	b.due = time.AfterFunc(dueAfter, b.flush)
+	return b
 }
 
 func (b *bundler) WriteTo(datagram []byte, addr net.Addr) (int, error) {
@@ -56,23 +60,36 @@ func (b *bundler) WriteTo(datagram []byte, addr net.Addr) (int, error) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.held) > 0 && b.to.AddrPort() == to.AddrPort() && len(b.held)+len(datagram) <= longestBundle {
-		b.held = append(b.held, datagram...)
+	switch {
+	case len(datagram) == plainAck:
+		if len(b.held) == 0 {
+			b.since = time.Now()
+			b.due.Reset(dueAfter)
+		}
+		b.held, b.to = append(b.held[:0], datagram...), to
+	case len(b.held) > 0 && time.Since(b.since) >= ripeAfter && plainAck+len(datagram) <= longestBundle:
+		b.held, b.to = append(b.held, datagram...), to
 		b.release()
-		return len(datagram), nil
-	}
-	if b.release(); len(datagram) != bareRecord {
+	default:
 		return b.UDPConn.WriteTo(datagram, addr)
 	}
-	b.held, b.to = append(b.held, datagram...), to
-	b.timer.Reset(longestHold)
 	return len(datagram), nil
 }
 
+func (b *bundler) Close() error {
+	b.flush() // A farewell can be as long as an acknowledgement.
+	return b.UDPConn.Close()
+}
+
+func (b *bundler) flush() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.release()
+}
+
 func (b *bundler) release() {
-	if len(b.held) > 0 {
+	if b.due.Stop(); len(b.held) > 0 {
 		_, _ = b.UDPConn.WriteTo(b.held, b.to) // It is as if lost on the way.
 		b.held = b.held[:0]
-		b.timer.Stop()
 	}
 }

@@ -27,6 +27,9 @@ const (
 	promptAckBytes = 2 * netio.MaxMessageSize
 	// maxRepliesPerTick bounds the packets that a peer can make us send.
 	maxRepliesPerTick = 16
+	// heartbeatSize is a nonce and padding, which makes the reply longer than an
+	// acknowledgement. The native client tells those by their length.
+	heartbeatSize = 8 + 4
 )
 
 var errMalformed = fmt.Errorf("%w: malformed SCTP packet", netio.ErrProtocol)
@@ -154,7 +157,7 @@ func (a *Association) handleChunk(c chunk) error {
 		a.in.advance(be.Uint32(c.body))
 		a.ackDue = true
 	case chunkHeartbeatAck:
-		if len(c.body) == 4+8 {
+		if len(c.body) == 4+heartbeatSize {
 			a.handler.Echoed(be.Uint64(c.body[4:]))
 		}
 	}
@@ -257,7 +260,7 @@ func (a *Association) Tick() {
 // Heartbeat asks the peer to echo nonce.
 func (a *Association) Heartbeat(nonce uint64) {
 	a.begin()
-	a.out.chunk(chunkHeartbeat, 0, nil, paramHeader(paramHeartbeatInfo, 8), uint32(nonce>>32), uint32(nonce))
+	a.out.chunk(chunkHeartbeat, 0, nil, paramHeader(paramHeartbeatInfo, heartbeatSize), uint32(nonce>>32), uint32(nonce), 0)
 	a.transmit()
 }
 
