@@ -14,6 +14,7 @@ import (
 	"github.com/sightline-engine/sightline"
 	"github.com/sightline-engine/sightline/bot"
 	"github.com/sightline-engine/sightline/host"
+	"github.com/sightline-engine/sightline/internal/bitio"
 	"github.com/sightline-engine/sightline/internal/roomgame"
 	"github.com/sightline-engine/sightline/netio/rtc"
 	"github.com/sightline-engine/sightline/netio/ws"
@@ -81,6 +82,28 @@ func TestSilentPlayerIsDroppedAndResumes(t *testing.T) {
 	receive(t, link.Done())
 	r.ask(host.JoinRequest{Token: seat.Token})
 	expect(t, events, "resume")
+}
+
+func TestPlayerThatTalksButAcknowledgesNothingIsDropped(t *testing.T) {
+	game, events := watched()
+	r := start(t, host.Config{Games: []host.Game{game}, Limits: host.Limits{Silence: time.Second}})
+	link, err := ws.Dial(t.Context(), r.URL()+host.SocketPath+"?ticket="+r.reserve(`{}`).Ticket, nil)
+	require.NoError(t, err)
+	defer link.Close()
+	go func() {
+		for number := uint64(1); link.Err() == nil; number++ {
+			var w bitio.Writer
+			w.Put(number%(1<<16)<<3, 19) // a play packet
+			w.Golomb(0, 2)               // no acknowledgements
+			w.Put(0, 16)
+			w.Golomb(0, 1) // no inputs
+			w.Put(0, 2)    // no mispredictions or requests
+			link.Send(w.Bytes())
+			link.Flush()
+			time.Sleep(20 * time.Millisecond)
+		}
+	}()
+	expect(t, events, "join", "drop") // where a malformed packet would have had it kicked
 }
 
 func TestSeatIsGoneAfterTheGraceTime(t *testing.T) {

@@ -133,6 +133,35 @@ func TestRoomsShareThePort(t *testing.T) {
 	assert.Greater(t, stats.BytesReceived, 50*stats.DatagramsReceived)
 }
 
+// With this many waiting, a second goroutine decrypts some of them.
+func TestOneTickGetsEveryMessageOfManyConnectionsOnceAndInOrder(t *testing.T) {
+	const connections, ticks = 24, 15
+	l := listen(t, rtc.Config{})
+	var servers, clients []netio.Conn
+	for range connections {
+		server, client := connect(t, l)
+		servers, clients = append(servers, server), append(clients, client)
+	}
+	want, got := make([][]string, connections), make([][]string, connections)
+	tick := func() (received int) {
+		for i, server := range servers {
+			server.Receive(func(message []byte) { got[i] = append(got[i], string(message)) })
+			received += len(got[i])
+		}
+		return received
+	}
+	for n := range ticks {
+		for i, client := range clients {
+			want[i] = append(want[i], fmt.Sprint(i, n))
+			client.Send([]byte(want[i][n]))
+		}
+		time.Sleep(30 * time.Millisecond)
+		tick()
+	}
+	require.Eventually(t, func() bool { return tick() >= connections*ticks }, conntest.Patience, 30*time.Millisecond)
+	assert.Equal(t, want, got)
+}
+
 func TestClosingTheListenerTellsItsPeers(t *testing.T) {
 	l := listen(t, rtc.Config{})
 	server, client := connect(t, l)
@@ -182,6 +211,22 @@ func TestSilentPeerTimesOut(t *testing.T) {
 	server, _ := connect(t, l)
 	r.setConditions(simlink.Conditions{Loss: 1})
 	assert.ErrorIs(t, conntest.Ended(t, server), netio.ErrTimeout)
+}
+
+// An owner that calls Receive keeps the connection's timers itself. Once it stops, the listener must take over.
+func TestSilentPeerTimesOutWhetherOrNotItsOwnerGoesOnReceiving(t *testing.T) {
+	for name, receivesFor := range map[string]time.Duration{"goes on": conntest.Patience, "stops": 500 * time.Millisecond} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			l, r := listenBehindRelay(t, rtc.Config{IdleTimeout: 2 * time.Second}, simlink.Conditions{})
+			server, _ := connect(t, l)
+			r.setConditions(simlink.Conditions{Loss: 1})
+			for start := time.Now(); time.Since(start) < receivesFor && server.Err() == nil; time.Sleep(10 * time.Millisecond) {
+				server.Receive(func([]byte) {})
+			}
+			assert.ErrorIs(t, conntest.Ended(t, server), netio.ErrTimeout)
+		})
+	}
 }
 
 func TestQuietPeerStaysConnected(t *testing.T) {
