@@ -51,7 +51,10 @@ func TestSharingChangesNoByte(t *testing.T) {
 				c.walkers[i] = c.Server.AddEntity(Walker{}, Purse{Rank: uint8(random.IntN(2))})
 				c.move(c.walkers[i])
 			case 1:
-				c.addRocks(1 + random.IntN(8))
+				for range 8 { // short records, of which each player has another as the first of its shape
+					e, client := c.Server.AddEntity(Purse{Rank: uint8(random.IntN(3))}), c.Clients()[random.IntN(8)]
+					require.NoError(t, c.Server.ToggleSyncGroup(client.Player, e, sightline.SyncGroup1, seed&1 != 0))
+				}
 			case 2:
 				require.NoError(t, c.Server.ToggleSyncGroup(c.Clients()[0].Player, c.walkers[i], sightline.SyncGroup1, i%2 == 0))
 			}
