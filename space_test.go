@@ -259,6 +259,34 @@ func TestARangeMatchesALookAtEverything(t *testing.T) {
 	}
 }
 
+// A viewpoint that is quicker than all else may pass to and fro without the edge of its range being found anew.
+func TestARangeKeepsUpWithAViewpointThatTurnsBack(t *testing.T) {
+	game := sightline.NewGame[struct{}]("space")
+	sightline.Locate[Place](game, "X", "Y")
+	game.Visible(sightline.SyncGroup1, sightline.Within(100))
+	for spawn := float32(-125); spawn <= 125; spawn++ {
+		s, err := sightline.NewServer(game, sightline.ServerOptions{})
+		require.NoError(t, err)
+		eye := s.AddEntity(Place{})
+		for range 8 { // they find their edges in different ticks
+			c, err := s.AddPlayer(nowhere{}, nil)
+			require.NoError(t, err)
+			s.SetViewpoint(c.Player(), eye)
+		}
+		var e Entity
+		for tick, x := range []float32{0, 0, 5, 10, 5, 0, -5, -10, -10} {
+			if ecs.Get[Place](s, eye).X = x; tick == 3 {
+				e = s.AddEntity(Place{X: spawn})
+			}
+			s.Step()
+			for _, p := range s.Players() {
+				want := tick >= 3 && (spawn-x)*(spawn-x) < 100*100
+				require.Equal(t, want, s.IsSyncGroupEnabled(p, e, sightline.SyncGroup1), "an entity at %v, seen from %v", spawn, x)
+			}
+		}
+	}
+}
+
 type nowhere struct{}
 
 func (nowhere) Send([]byte) {}

@@ -64,7 +64,7 @@ func (v *Visibility) patrol(s *Sight, group int, transferred bool) bool {
 	}
 	if !p.drawn || len(p.movers) > p.mostMovers ||
 		r.travelled(p.centre, p.moving.anchor, space.odometer-p.moving.odometer) > trustedShare*movingShare {
-		p.moving.draw(r.pick(&scratch.found, movingShare, &space.moving, p.centre), &scratch.moving, p, on)
+		p.moving.draw(r.pick(&scratch.found, movingShare, space.sorted(), p.centre), &scratch.moving, p, on)
 		p.mostMovers = len(p.moving.points)*5/4 + 8
 		if p.movers = withRoom(p.movers, p.mostMovers, &scratch.mostMovers); !p.drawn {
 			p.moving.odometer -= float64(r.radius) * movingShare * float64(s.player%8) / 8 // so that players take turns to draw
@@ -98,16 +98,18 @@ func (v *Visibility) patrol(s *Sight, group int, transferred bool) bool {
 
 	inner, outer := r.band(movingShare)
 	for rest := space.unsettled; ; rest = rest[1:] {
-		if rest = rest[r.findConcerned(rest, p.centre, outer, on):]; len(rest) == 0 {
+		if rest = rest[r.findConcerned(rest, p.moving.anchor, outer, on):]; len(rest) == 0 {
 			break
 		}
 		e, radius := rest[0], r.radius
 		if on.Has(e.slot) {
 			radius += r.hysteresis
 		}
-		square := r.square(e.Vec, p.centre)
-		if turn(e.slot, square < radius*radius); square >= inner && square < outer {
-			p.moving.add(e, square < radius*radius)
+		inRange := r.square(e.Vec, p.centre) < radius*radius
+		turn(e.slot, inRange)
+		// The centre may yet go to any side of the anchor, so that is what the edge is measured from.
+		if square := r.square(e.Vec, p.moving.anchor); square >= inner && square < outer {
+			p.moving.add(e, inRange)
 		}
 	}
 	p.movers = slotsOf(p.movers, p.moving.points)
