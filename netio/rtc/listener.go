@@ -43,9 +43,10 @@ type Listener struct {
 	halfOpen halfOpen
 	closed   bool
 
-	sweeper sweeper
-	stop    chan struct{}
-	workers sync.WaitGroup
+	openedAt time.Time
+	sweeper  sweeper
+	stop     chan struct{}
+	workers  sync.WaitGroup
 }
 
 // Stats are a listener's counters. Traffic is everything on its port,
@@ -62,6 +63,7 @@ func Listen(config Config) (*Listener, error) {
 	l := &Listener{
 		config:   config,
 		router:   newRouter(),
+		openedAt: time.Now(),
 		halfOpen: halfOpen{maxTotal: config.MaxHalfOpen, maxPerSource: config.MaxHalfOpenPerAddr, bySource: subscriber.Tally{}},
 		sweeper:  sweeper{woken: make(chan struct{}, 1)},
 		stop:     make(chan struct{}),

@@ -229,6 +229,33 @@ func TestSilentPeerTimesOutWhetherOrNotItsOwnerGoesOnReceiving(t *testing.T) {
 	}
 }
 
+func TestAnOwnerThatStallsLosesNoMessage(t *testing.T) {
+	t.Parallel()
+	server, client := connect(t, listen(t, rtc.Config{}))
+	for range 20 {
+		server.Receive(func([]byte) {})
+		time.Sleep(20 * time.Millisecond)
+	}
+	for range 100 { // more than may wait to be decrypted, in less time than the listener takes to look by itself
+		client.Send([]byte("input"))
+		time.Sleep(8 * time.Millisecond)
+	}
+	conntest.Collect(t, server, 100)
+}
+
+func TestAnOwnerThatOnlyReceivesStillAcknowledges(t *testing.T) {
+	t.Parallel()
+	l := listen(t, rtc.Config{})
+	server, client := connect(t, l)
+	before := l.Stats().DatagramsSent
+	for range 100 {
+		client.Send([]byte("input"))
+		time.Sleep(20 * time.Millisecond)
+		server.Receive(func([]byte) {})
+	}
+	assert.Greater(t, l.Stats().DatagramsSent-before, uint64(7))
+}
+
 func TestQuietPeerStaysConnected(t *testing.T) {
 	t.Parallel()
 	server, _ := connect(t, listen(t, rtc.Config{IdleTimeout: 3500 * time.Millisecond}))

@@ -19,6 +19,9 @@ import (
 // maxArrivals bounds what one client can make a tick decrypt.
 const maxArrivals = 64
 
+// unattendedArrivals is how many suggest that the owner has stalled.
+const unattendedArrivals = 8
+
 // arrival describes a DTLS datagram, or an authentic connectivity check.
 type arrival struct {
 	from  udp.Path
@@ -43,8 +46,10 @@ type session struct {
 	arrivals endpoint.Queue[arrival]
 	arrived  chan struct{} // wakes the handshake
 
-	// receives counts the calls of Receive since the sweeper last looked.
-	receives atomic.Int32
+	// receivedAt is the time of the last Receive, since the listener opened.
+	receivedAt atomic.Int64
+	// unflushed says that a datagram has been queued since the last Flush.
+	unflushed atomic.Bool
 	// lingering is the sweeper's note that the session has ended. The peer is
 	// told one sweep later, or it might drop the last messages unread.
 	lingering bool
@@ -77,7 +82,7 @@ func newSession(l *Listener, o offer) *session {
 func (s *session) Receive(fn func(message []byte)) {
 	if s.IsOpen() {
 		now := time.Now()
-		s.receives.Add(1)
+		s.receivedAt.Store(int64(now.Sub(s.listener.openedAt)))
 		s.socket.Poll(now)
 		s.listener.backlog.share(now)
 		s.attend(now)
@@ -95,7 +100,9 @@ func (s *session) attend(now time.Time) {
 	}
 	s.tickedAt = now.Add(-(now.Sub(s.tickedAt) % tickInterval))
 	s.sctp.Tick()
-	s.handleEvents()
+	if s.handleEvents(); s.unflushed.Load() { // An owner with nothing to say does not flush.
+		s.Flush()
+	}
 	// Only the address that we send to can consent to more (RFC 7675).
 	if timeout := s.listener.config.IdleTimeout; now.Sub(s.paths.heardAt) > timeout {
 		s.end(fmt.Errorf("%w for %v", netio.ErrTimeout, timeout))
@@ -115,7 +122,10 @@ func (s *session) Send(message []byte) {
 	}
 }
 
-func (s *session) Flush() { s.socket.Flush() }
+func (s *session) Flush() {
+	s.unflushed.Store(false)
+	s.socket.Flush()
+}
 
 // Close leaves the farewell to the listener's sweeper.
 func (s *session) Close() {
@@ -132,10 +142,12 @@ func (s *session) enqueue(a arrival, datagram []byte) {
 	// pion passes each datagram to a goroutine and back, which costs more than decrypting it. Records stand alone, so
 	// those that arrive from one address between two ticks go together.
 	const joinedSize = 1500
+	size := -1
 	if a.protected = !a.check && isProtected(datagram); a.protected {
-		s.arrivals.Join(a, datagram, joinedSize)
-	} else {
-		s.arrivals.Push(a, datagram)
+		size = joinedSize
+	}
+	if s.arrivals.Join(a, datagram, size) == unattendedArrivals {
+		s.listener.sweeper.wake()
 	}
 	if s.IsOpen() {
 		s.listener.backlog.add(s)
@@ -202,6 +214,7 @@ func (s *session) handleEvents() (authentic bool) {
 			for _, datagram := range event.Datagrams {
 				if s.sctp.Established() || s.budget.spend(len(datagram)) {
 					s.socket.Send(to, datagram)
+					s.unflushed.Store(true)
 				}
 			}
 		case dtls.DetachedApplicationData:
@@ -226,6 +239,13 @@ func (s *session) fail(cause error) {
 		cause = fmt.Errorf("%w: %w", netio.ErrHandshake, cause)
 	}
 	s.end(cause)
+}
+
+// Deliver implements [sctp.Handler].
+func (s *session) Deliver(message []byte) {
+	if s.Endpoint.Deliver(message); s.Err() != nil {
+		s.listener.sweeper.wake()
+	}
 }
 
 // Transmit implements [sctp.Handler]. The result comes as an event.

@@ -5,8 +5,8 @@ import "time"
 const (
 	// tickInterval is the period that [sctp.Association.Tick] asks for.
 	tickInterval = 100 * time.Millisecond
-	// watchInterval is how long an owner can have stopped calling Receive before
-	// the sweeper stands in for it.
+	// watchInterval is how often the sweeper looks for an owner that has stopped
+	// calling Receive, if nothing that arrives for it gives that away.
 	watchInterval = time.Second
 )
 
@@ -15,7 +15,7 @@ const (
 // whole tick, so while there are neither it seldom looks.
 type sweeper struct{ woken chan struct{} }
 
-// wake says that a session has opened or ended.
+// wake says that a session has opened or ended, or may have been left alone.
 func (s sweeper) wake() {
 	select {
 	case s.woken <- struct{}{}:
@@ -25,7 +25,7 @@ func (s sweeper) wake() {
 
 func (l *Listener) runSweeper() {
 	var sessions []*session
-	timer, last := time.NewTimer(0), time.Now()
+	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for woken := l.sweeper.woken; ; {
 		select {
@@ -37,9 +37,8 @@ func (l *Listener) runSweeper() {
 			continue
 		case <-timer.C:
 		}
-		now := time.Now()
 		sessions, woken = l.router.appendSessions(sessions[:0]), l.sweeper.woken
-		if busy := sweep(sessions, now, int32(now.Sub(last)/tickInterval)); busy {
+		if busy := l.sweep(sessions, time.Now()); busy {
 			timer.Reset(tickInterval)
 			woken = nil
 		} else if len(sessions) > 0 {
@@ -47,22 +46,20 @@ func (l *Listener) runSweeper() {
 		}
 		l.socket.Flush()
 		clear(sessions)
-		last = now
 	}
 }
 
-// sweep reports whether any session needs it again soon. An owner should have
-// called Receive a number of times since the last sweep.
-func sweep(sessions []*session, now time.Time, receives int32) (busy bool) {
+// sweep reports whether any session needs it again soon.
+func (l *Listener) sweep(sessions []*session, now time.Time) (busy bool) {
 	for _, s := range sessions {
 		switch {
 		case s.IsOpen():
-			if s.receives.Swap(0) < max(receives, 1) {
+			if now.Sub(l.openedAt)-time.Duration(s.receivedAt.Load()) >= tickInterval {
 				s.attend(now)
 				busy = true
 			}
 		case s.lingering:
-			s.listener.router.remove(s)
+			l.router.remove(s)
 			s.release()
 		case s.Err() != nil:
 			s.lingering, busy = true, true

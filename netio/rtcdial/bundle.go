@@ -22,7 +22,8 @@ const (
 	// longestBundle fits IPv6's least MTU.
 	longestBundle = 1232
 	// An acknowledgement looks for a message once it is ripe, and goes alone when
-	// it is due, which is the longest that SCTP allows (RFC 9260, 6.2).
+	// it is due. With pion's own wait of 200 ms, that is within the 500 that SCTP
+	// allows (RFC 9260, 6.2).
 	ripeAfter, dueAfter = 150 * time.Millisecond, 200 * time.Millisecond
 )
 

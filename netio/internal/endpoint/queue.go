@@ -30,13 +30,14 @@ type entry[Tag any] struct {
 func (q *Queue[Tag]) Push(tag Tag, data []byte) { q.Join(tag, data, -1) }
 
 // Join is Push, but makes data the end of the newest entry if that has the same
-// tag and the two are at most size bytes long.
-func (q *Queue[Tag]) Join(tag Tag, data []byte, size int) {
+// tag and the two are at most size bytes long. It returns how many have been
+// pushed since the last Drain.
+func (q *Queue[Tag]) Join(tag Tag, data []byte, size int) (waiting int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	f := &q.filling
 	if f.pushes >= q.Limit {
-		return
+		return f.pushes
 	}
 	start, last := len(f.bytes), len(f.entries)-1
 	f.bytes, f.pushes = append(f.bytes, data...), f.pushes+1
@@ -45,6 +46,7 @@ func (q *Queue[Tag]) Join(tag Tag, data []byte, size int) {
 	} else {
 		f.entries = append(f.entries, entry[Tag]{tag, start, len(f.bytes)})
 	}
+	return f.pushes
 }
 
 // Drain calls fn with everything queued so far, oldest first. The data is
