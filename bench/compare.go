@@ -87,7 +87,7 @@ func median(runs []figures, key string) float64 {
 // compare runs this engine and Colyseus in turns, each run in a process of its own.
 func compare(args []string) (any, error) {
 	flags := flag.NewFlagSet("compare", flag.ContinueOnError)
-	rounds := flags.Int("rounds", 1, "take the median of `N` runs of tick")
+	rounds := flags.Int("rounds", 1, "take the median of `N` runs of tick and live")
 	noLive := flags.Bool("no-live", false, "skip the runs over sockets")
 	chart := flags.String("chart", "", "write the README's chart to `FILE`, such as docs/benchmarks.svg")
 	if flags.Parse(args) != nil || *rounds < 1 {
@@ -110,10 +110,9 @@ func compare(args []string) (any, error) {
 	}
 	contests := []contest{floatContest, roughContest}
 	for range *rounds {
-		contests = append(contests, tickContest)
-	}
-	if !*noLive {
-		contests = append(contests, liveContest)
+		if contests = append(contests, tickContest); !*noLive {
+			contests = append(contests, liveContest)
+		}
 	}
 	var outcomes []outcome
 	for _, s := range scenarios {

@@ -1,10 +1,8 @@
 package replication
 
 import (
-	"math/bits"
 	"slices"
 	"strconv"
-	"unsafe"
 
 	"github.com/sightline-engine/sightline/ecs"
 	"github.com/sightline-engine/sightline/internal/bitio"
@@ -224,70 +222,6 @@ func (s *State) dropValues(slot uint32, was, now *Species) {
 // Teleport says that an entity's lerp fields jumped in this tick.
 func (s *State) Teleport(slot uint32) { s.teleported = append(s.teleported, slot) }
 
-// Capture takes the current values of a lane of cells. rows[i].Value is the component of the entity in slots[i].
-func (s *State) Capture(c *Coder, lane *Lane, slots []uint32, rows []Row) {
-	h, changes := s.cells[lane.Index], &s.lanes[lane.Index].gathering
-	for i := 0; i < len(slots); {
-		h.writable(slots[i])
-		changes.Or(bitset.Span{Word: slots[i] >> 6})
-		i += placeRows(rows[i:], slots[i:], h.now, h.before, int32(h.stride))
-	}
-	c.Load(lane.Fields, rows, h.data)
-	gatherChanged(changes.Set, rows, slots)
-}
-
-// placeRows points rows at their cells, up to the first whose page is still the last tick's, and returns how many.
-//
-//go:noinline
-func placeRows(rows []Row, slots []uint32, now, before []int32, stride int32) int {
-	rows = rows[:len(slots)]
-	for i, slot := range slots {
-		page := pageOf(now, slot>>6)
-		if page == pageOf(before, slot>>6) {
-			return i
-		}
-		rows[i].Cell, rows[i].Changed = page+int32(slot&63)*stride, 0
-	}
-	return len(slots)
-}
-
-// gatherChanged writes to the dense side of a Sparse, whose words were noted when their pages were first made writable.
-//
-//go:noinline
-func gatherChanged(changes bitset.Set, rows []Row, slots []uint32) {
-	rows = rows[:len(slots)]
-	for i, slot := range slots {
-		changes[slot>>6] |= (uint64(rows[i].Changed) + 1<<32 - 1) >> 32 << (slot & 63)
-	}
-}
-
-// CaptureValue takes the current value of a value lane from the component at p.
-func (s *State) CaptureValue(c *Coder, lane *Lane, slot uint32, p unsafe.Pointer) {
-	s.setValue(lane, slot, c.View(&s.scratch, lane.Fields[0], p))
-}
-
-func (s *State) setValue(lane *Lane, slot uint32, value []byte) {
-	h, changes := s.values[lane.Index], &s.lanes[lane.Index]
-	old := h.data[h.offset(h.now, slot)]
-	if old == string(value) {
-		return
-	}
-	if len(value) > MaxValue {
-		panic("sightline: " + lane.Component.Path(lane.Fields[0]) + " holds more than " + strconv.Itoa(MaxValue) + " bytes")
-	}
-	i := h.writable(slot)
-	h.data[i] = string(value)
-	changes.gathering.Or(bitset.SpanOf(slot))
-	if isLarge(old) {
-		changes.largeCount--
-		s.largeCount--
-	}
-	if changes.large.Put(slot, isLarge(h.data[i])); isLarge(h.data[i]) {
-		changes.largeCount++
-		s.largeCount++
-	}
-}
-
 func isLarge(value string) bool { return len(value) > maxInlineValue }
 
 // IsSending reports whether the current tick is one on which packets go out.
@@ -322,30 +256,5 @@ func (s *State) Seal() {
 			lane.changed[span.Word] = span.Mask
 			all.changed[span.Word] |= span.Mask
 		}
-	}
-}
-
-// known fills dst with the slots that hold an entity that the player may know of, in the word of each span.
-func (s *State) known(dst, spans []bitset.Span, v *View) {
-	dst = dst[:len(spans)]
-	knowable(dst, spans, s.forOwner, s.forOthers, v.Owned)
-	for gates := s.gates & v.Limited; gates != 0; gates &= gates - 1 {
-		g := bits.TrailingZeros16(uint16(gates))
-		for i, span := range dst {
-			dst[i].Mask &^= s.gated[g].Word(span.Word) &^ v.On[g].Word(span.Word)
-		}
-	}
-}
-
-//go:noinline
-func knowable(dst, spans []bitset.Span, forOwner, forOthers, owned bitset.Set) {
-	dst = dst[:len(spans)]
-	for i := range spans {
-		word := spans[i].Word
-		known := forOthers.Word(word)
-		if mine := owned.Word(word); mine != 0 {
-			known = known&^mine | forOwner.Word(word)&mine
-		}
-		dst[i] = bitset.Span{Word: word, Mask: known}
 	}
 }

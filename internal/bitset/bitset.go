@@ -1,6 +1,9 @@
 // Package bitset holds sets of small integers in two forms: dense words, and sorted lists of the words that are not
 // empty. The engine keeps what a player may see in the first and what changed in the second, so that intersecting them
 // costs in proportion to what changed.
+//
+// Here and in the packages that use it, a loop that is marked go:noinline is kept apart so that it has the registers to
+// itself. Inlined among calls, it runs up to twice as many instructions.
 package bitset
 
 import (
@@ -140,71 +143,4 @@ func (s Span) between(lo, hi uint32) Span {
 		s.Mask &= 1<<(hi&63) - 1
 	}
 	return s
-}
-
-// Sparse is a dense set that knows which of its words are in use, so that listing or emptying it does not cost in
-// proportion to its range.
-type Sparse struct {
-	Set
-	used Set
-}
-
-// Grow makes room for members in the given number of words.
-func (p *Sparse) Grow(words int) {
-	if words > len(p.Set) {
-		p.grow(words)
-	}
-}
-
-//go:noinline
-func (p *Sparse) grow(words int) {
-	p.Set.Grow(words)
-	p.used.Grow((words + 63) / 64)
-}
-
-// Or adds the members of s, which there must be room for.
-func (p *Sparse) Or(s Span) {
-	p.Set[s.Word] |= s.Mask
-	p.used[s.Word>>6] |= 1 << (s.Word & 63)
-}
-
-// OrAll is Or for a list in any order.
-//
-//go:noinline
-func (p *Sparse) OrAll(spans []Span) {
-	sparse := *p
-	for _, s := range spans {
-		sparse.Or(s)
-	}
-}
-
-// DrainTo is Drain into the start of dst, which must have room for every word that Or was given.
-func (p *Sparse) DrainTo(dst Packed) Packed {
-	set, n := p.Set, 0
-	for i, used := range p.used {
-		if n+bits.OnesCount64(used) > dst.n {
-			panic(outOfRange)
-		}
-		for p.used[i] = 0; used != 0; used &= used - 1 {
-			w := uint32(i<<6 | bits.TrailingZeros64(used))
-			s := Span{set[w], w}
-			dst.put(n, s)
-			set[w], n = 0, n+s.length()
-		}
-	}
-	return dst.Head(n)
-}
-
-// Drain appends the members to dst and empties the set.
-func (p *Sparse) Drain(dst []Span) []Span {
-	set := p.Set
-	for i, used := range p.used {
-		for p.used[i] = 0; used != 0; used &= used - 1 {
-			if w := uint32(i<<6 | bits.TrailingZeros64(used)); set[w] != 0 {
-				dst = append(dst, Span{Word: w, Mask: set[w]})
-				set[w] = 0
-			}
-		}
-	}
-	return dst
 }
