@@ -87,7 +87,7 @@ func (e *Encoder) addEarlier(a *agenda, o *offer) {
 		}
 	}
 	e.spans = e.gather.Drain(e.spans[:0])
-	earlier, first, certain := e.lists.pack(e.spans), len(a.riders), false
+	earlier, first, certain := e.passing.pack(e.spans), len(a.riders), false
 	bring := func(list bitset.Packed, audience Audience) {
 		switch audience = audience.And(o.audience).under(a.limited); {
 		case list.Len() == 0 || audience.OwnerOnly && audience.OthersOnly:
@@ -102,7 +102,7 @@ func (e *Encoder) addEarlier(a *agenda, o *offer) {
 	}
 	for i := range s.changedFor {
 		if c := &s.changedFor[i]; c.any {
-			bring(e.lists.keep(earlier.And(e.lists.room(earlier.Len()), c.changed)), c.Audience)
+			bring(e.passing.keep(earlier.And(e.passing.room(earlier.Len()), c.changed)), c.Audience)
 		}
 	}
 	if s.schema.Predicts {

@@ -17,7 +17,7 @@ type backlog struct {
 	// steadyShare is the part of the budget that favours deltas, out of wholeShare.
 	steadyShare int
 	ownDeferred bool
-	// joined says that the first state has all been sent.
+	// joined says that a frame has had no more records to send than the pace.
 	joined bool
 }
 
@@ -25,8 +25,8 @@ const (
 	// maxCandidates bounds the entities that have not changed and are weighed in one frame, so that streaming a first
 	// state takes time in proportion to the world.
 	maxCandidates = 8192
-	// joinPace bounds the entities that have not changed in one frame of a first state, however large the budget, so that a
-	// join holds up no tick.
+	// joinPace bounds the entities that have not changed in one frame of a first state, however large the budget, so that
+	// the cost of a large world is spread over ticks.
 	joinPace = 2048
 	// nearPriority is the default priority of an entity with a group on that is off by default, against 1 for the others.
 	nearPriority = 8

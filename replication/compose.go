@@ -222,7 +222,7 @@ func laneStep(from, to int16) bitio.Code { return bitio.Golomb(uint32(to-from), 
 func (e *Encoder) clip(p *part, lo, hi uint32) part {
 	clipped := *p
 	if clipped.list = p.list.Words(lo, hi); (lo|hi)&63 != 0 {
-		clipped.list = e.lists.keep(clipped.list.Clip(e.lists.room(clipped.list.Len()), lo, hi))
+		clipped.list = e.passing.keep(clipped.list.Clip(e.passing.room(clipped.list.Len()), lo, hi))
 	}
 	clipped.count = int32(clipped.list.Count())
 	return clipped

@@ -20,9 +20,10 @@ type Encoder struct {
 	Priority func(player uint8, id NetID) float32
 
 	// tick is the one that lists and agendas were last made ready for.
-	tick    uint32
-	lists   listStore
-	agendas agendas
+	tick uint32
+	// passing holds the lists that no frame points to.
+	lists, passing listStore
+	agendas        agendas
 	// openings is by the age of the baseline.
 	openings [8]opening
 	// moving lists the entities that are behind and changed in this tick, and lost those that were just found to be lost.
@@ -62,6 +63,7 @@ func (e *Encoder) beginTick() {
 	s := e.state
 	e.tick = s.tick
 	e.lists.begin(s.tick, max(s.baseline, s.tick-min(s.tick, s.length+uint32(s.session.SendEvery))))
+	e.passing.begin(s.tick, s.tick)
 	e.agendas.reset(len(s.lanes))
 }
 
@@ -72,9 +74,11 @@ func (e *Encoder) lend(list *[]bitset.Span) {
 }
 
 func (e *Encoder) takeBack(list *[]bitset.Span) {
-	if *list != nil {
-		e.spareLists, *list = append(e.spareLists, (*list)[:0]), nil
+	const mostLinks = 256 // links can move between encoders, and bring lists along
+	if *list != nil && len(e.spareLists) < mostLinks {
+		e.spareLists = append(e.spareLists, (*list)[:0])
 	}
+	*list = nil
 }
 
 // Len returns the number of packets collected.

@@ -21,7 +21,7 @@ type listStore struct {
 
 type chunk struct {
 	bitset.Packed
-	// lastTick is that of the newest list in it.
+	// lastTick is when it became full, so no list in it is newer.
 	lastTick uint32
 }
 

@@ -35,7 +35,10 @@ func (s *sorter) sort(in *sectionInput, changed bitset.Set) {
 		s.sporadic = in.list.Members(s.sporadic, int(in.count), nil)
 		return
 	}
-	s.differences, s.sporadic = bitset.Differences(s.differences, in.list, in.inBase), s.sporadic[:0]
+	// A packet may hold a small part of a frame, so the baseline's list is cut to match.
+	lo, hi := in.list.Span(0).Word<<6, (in.list.Span(in.list.Len()-1).Word+1)<<6
+	before, inBase := in.inBase.Cut(lo)
+	s.differences, s.sporadic = bitset.Differences(s.differences, in.list, inBase), s.sporadic[:0]
 	listed := in.list.WithMasks(&s.masks)
 	for i := range s.differences {
 		d := &s.differences[i]
@@ -49,15 +52,19 @@ func (s *sorter) sort(in *sectionInput, changed bitset.Set) {
 	}
 	s.starts = reused(s.starts, listed.Len()+1)
 	s.streaming = listed.Members(s.streaming, int(in.count), s.starts)
-	s.findRuns()
+	s.findRuns(uint32(before.Count()))
 	if in.older != 0 { // otherwise nothing is extrapolated, and there is no cache
+		_, inOlder := in.inOlder.Cut(lo)
+		inBase, _ = inBase.Cut(hi)
+		s.differences = bitset.Differences(s.differences, inBase, inOlder)
 		s.findUnusual(in, changed)
 	}
 }
 
-func (s *sorter) findRuns() {
-	// The run under way skips this many of the baseline's list, and takes the streaming entities from this one on.
-	var skipped, first uint32
+// findRuns is told how many of the baseline's list come before the differences.
+func (s *sorter) findRuns(skipped uint32) {
+	// The run under way has skipped that many, and takes the streaming entities from this one on.
+	var first uint32
 	for i := range s.differences {
 		d := &s.differences[i]
 		for left := d.Second &^ d.First; left != 0; left &= left - 1 {
@@ -72,8 +79,8 @@ func (s *sorter) findRuns() {
 	}
 }
 
+// findUnusual goes by the differences between the baseline's list and the older frame's.
 func (s *sorter) findUnusual(in *sectionInput, changed bitset.Set) {
-	s.differences = bitset.Differences(s.differences, in.inBase, in.inOlder)
 	next := 0
 	// pass goes on to the first streaming entity from a slot on.
 	pass := func(slot uint32) {

@@ -16,7 +16,7 @@ type Shape struct {
 	// Lerp says that one of them interpolates.
 	Lerp bool
 
-	// cells and values are the lanes laid flat, in the order sent. kinds is the cells alone.
+	// cells and values are the lanes laid flat, in the order sent. kinds says how each cell is coded.
 	cells  []shapeCell
 	kinds  []cell
 	values []*Lane
@@ -25,7 +25,6 @@ type Shape struct {
 }
 
 type shapeCell struct {
-	cell
 	lane, part, index int32
 }
 
@@ -56,8 +55,8 @@ func (known *shapes) get(schema *Schema, r Relation, components ComponentSet) *S
 			if lane.Audience.Admits(r) {
 				shape.Lanes, shape.Lerp = append(shape.Lanes, lane), shape.Lerp || lane.Lerp
 				shape.kinds = append(shape.kinds, lane.cells...)
-				for i, c := range lane.cells {
-					shape.cells = append(shape.cells, shapeCell{c, int32(lane.Index), int32(i), int32(lane.firstCell + i)})
+				for i := range lane.cells {
+					shape.cells = append(shape.cells, shapeCell{int32(lane.Index), int32(i), int32(lane.firstCell + i)})
 				}
 				if lane.IsValue {
 					shape.values = append(shape.values, lane)

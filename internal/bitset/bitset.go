@@ -9,7 +9,6 @@ package bitset
 import (
 	"iter"
 	"math/bits"
-	"slices"
 )
 
 // Set is a dense set. Words past its end read as empty.
@@ -106,30 +105,6 @@ func Count(spans []Span) int {
 	}
 	return n
 }
-
-// AppendTo appends the members to dst. It writes four at a time, needed or not, as a loop that ends after an unforeseeable
-// number of turns would cost more.
-func (s Span) AppendTo(dst []uint32) []uint32 {
-	n := len(dst)
-	end := n + bits.OnesCount64(s.Mask)
-	if end+4 > cap(dst) {
-		dst = slices.Grow(dst, 68)
-	}
-	for ; n < end; n += 4 {
-		out := dst[n : n+4]
-		s = s.takeTwo(&out[0], &out[1]).takeTwo(&out[2], &out[3])
-	}
-	return dst[:end]
-}
-
-// takeTwo writes the lowest two members, or anything for those that are lacking, and returns the span of the rest.
-func (s Span) takeTwo(first, second *uint32) Span {
-	rest := s.Mask & (s.Mask - 1)
-	*first, *second = s.Word<<6|lowest(s.Mask), s.Word<<6|lowest(rest)
-	return Span{rest & (rest - 1), s.Word}
-}
-
-func lowest(mask uint64) uint32 { return uint32(bits.TrailingZeros64(mask | 1<<63)) }
 
 // length returns 1, or 0 if the span is empty, without a branch.
 func (s Span) length() int { return int((s.Mask | -s.Mask) >> 63) }

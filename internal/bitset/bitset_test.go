@@ -13,7 +13,7 @@ func members(t *testing.T, list Packed) (all []uint32) {
 	for i, s := range slices.Collect(list.All()) {
 		require.NotZero(t, s.Mask)
 		require.True(t, i == 0 || list.Span(i-1).Word < s.Word)
-		starts, all = append(starts, uint32(len(all))), s.AppendTo(all)
+		starts, all = append(starts, uint32(len(all))), slices.AppendSeq(all, s.All())
 	}
 	require.Len(t, all, list.Count())
 	got := make([]uint32, list.Len()+1)
@@ -80,9 +80,12 @@ func TestOperationsAgreeWithMembership(t *testing.T) {
 		in, rest := first.Split(room(), b, nil)
 		require.Equal(t, both, members(t, in))
 		require.Equal(t, onlyA, members(t, Pack(room(), rest)))
+		before, after := first.Cut(lo &^ 63)
+		require.Equal(t, where(func(i uint32) bool { return a.Has(i) && i < lo&^63 }), members(t, before))
+		require.Equal(t, where(func(i uint32) bool { return a.Has(i) && i >= lo&^63 }), members(t, after))
 		var yielded []uint32
 		for s := range first.Between(lo, hi) {
-			yielded = s.AppendTo(yielded)
+			yielded = slices.AppendSeq(yielded, s.All())
 		}
 		require.True(t, slices.Equal(between, yielded))
 

@@ -40,7 +40,8 @@ func (p Packed) tally(starts []uint32) (n uint32) {
 	return n
 }
 
-// clustered writes four at a time, so it may overrun the last of starts by as many.
+// clustered writes four at a time, needed or not, as a loop that ends after an unforeseeable number of turns would cost
+// more. So it may overrun the last of starts by as many.
 //
 //go:noinline
 func (p Packed) clustered(dst *uint32, starts []uint32) {
@@ -52,3 +53,12 @@ func (p Packed) clustered(dst *uint32, starts []uint32) {
 		}
 	}
 }
+
+// takeTwo writes the lowest two members, or anything for those that are lacking, and returns the span of the rest.
+func (s Span) takeTwo(first, second *uint32) Span {
+	rest := s.Mask & (s.Mask - 1)
+	*first, *second = s.Word<<6|lowest(s.Mask), s.Word<<6|lowest(rest)
+	return Span{rest & (rest - 1), s.Word}
+}
+
+func lowest(mask uint64) uint32 { return uint32(bits.TrailingZeros64(mask | 1<<63)) }

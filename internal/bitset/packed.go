@@ -198,6 +198,18 @@ func (p Packed) Words(lo, hi uint32) Packed {
 	return p.Head(p.search((hi + 63) >> 6)).Tail(p.search(lo >> 6))
 }
 
+// Cut returns the spans before a multiple of 64, and the rest.
+func (p Packed) Cut(at uint32) (before, rest Packed) {
+	switch {
+	case p.n == 0 || p.at(0).Word >= at>>6:
+		return Packed{}, p
+	case p.at(p.n-1).Word < at>>6:
+		return p, Packed{}
+	}
+	n := p.search(at >> 6)
+	return p.Head(n), p.Tail(n)
+}
+
 // search returns the index of the first span at or after word.
 func (p Packed) search(word uint32) int {
 	lo, hi := 0, p.n
