@@ -52,6 +52,7 @@ func TestRareGames(t *testing.T) {
 		"a spawn arrives before the news that its parent is lost":    7130,
 		"a large value arrives before a small one has been drawn":    7385,
 		"an entity is lost before its last record is rolled back to": 15532,
+		"a pawn fires and is destroyed in the tick of its birth":     137830,
 	} {
 		assert.NoError(t, Play(seed, Tally{}, nil), name)
 	}

@@ -52,7 +52,8 @@ func (s *simulation) reveal(p *seat, e *entity, r relation) {
 // depart is endTick for an entity that will not last until then. Calls on it
 // still go out, and show it as it is now.
 func (s *simulation) depart(e *entity) {
-	called := slices.ContainsFunc(s.pending, func(c *call) bool { return c.target == e })
+	called := slices.ContainsFunc(s.pending, func(c *call) bool { return c.target == e }) ||
+		slices.Contains(e.fired, s.server.Tick()) // which flashes
 	if s.isTwin() {
 		s.disguiseDeparture(e)
 		return
