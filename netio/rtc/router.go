@@ -50,7 +50,8 @@ func newRouter() *router {
 func (r *router) add(s *session) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.byUfrag[s.ice.ufrag] = &route{session: s, replies: rate.NewLimiter(checksPerSecond, checkBurst)}
+	s.route = route{session: s, replies: rate.NewLimiter(checksPerSecond, checkBurst)}
+	r.byUfrag[s.ice.ufrag] = &s.route
 }
 
 func (r *router) remove(s *session) {

@@ -36,6 +36,7 @@ type arrival struct {
 // Receive and Send, on the goroutine of the room's tick.
 type session struct {
 	*endpoint.Endpoint
+	route    route
 	listener *Listener
 	socket   *udp.Socket
 	// listed says that the session is in the backlog.

@@ -13,6 +13,12 @@ type Queue[Tag comparable] struct {
 
 	drainMu  sync.Mutex
 	draining queued[Tag]
+
+	// A tick's worth usually fits these. Between ticks all falls out of the cache,
+	// and memory that lies together comes back together.
+	started      int
+	firstBytes   [2][128]byte
+	firstEntries [2][2]entry[Tag]
 }
 
 type queued[Tag any] struct {
@@ -36,6 +42,10 @@ func (q *Queue[Tag]) Join(tag Tag, data []byte, size int) (waiting int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	f := &q.filling
+	if f.bytes == nil {
+		f.bytes, f.entries = q.firstBytes[q.started][:0], q.firstEntries[q.started][:0]
+		q.started++
+	}
 	if f.pushes >= q.Limit {
 		return f.pushes
 	}

@@ -12,6 +12,7 @@ package sctp
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/sightline-engine/sightline/netio"
 )
@@ -49,7 +50,8 @@ type Handler interface {
 // Association is one connection's state. It is not safe for concurrent use.
 type Association struct {
 	handler Handler
-	out     builder
+	// out is borrowed from begin to transmit.
+	out *builder
 
 	ports         uint32 // source and destination, as we write them
 	tag, peerTag  uint32
@@ -273,7 +275,13 @@ func (a *Association) Abort() {
 	}
 }
 
-func (a *Association) begin() { a.out.begin(a.ports, a.peerTag) }
+// builders lets a tick write all its packets in memory that is still in the cache.
+var builders = sync.Pool{New: func() any { return new(builder) }}
+
+func (a *Association) begin() {
+	a.out = builders.Get().(*builder)
+	a.out.begin(a.ports, a.peerTag)
+}
 
 func (a *Association) beginWithAck() {
 	a.begin()
@@ -282,7 +290,9 @@ func (a *Association) beginWithAck() {
 }
 
 func (a *Association) transmit() {
-	if !a.aborted {
-		a.handler.Transmit(a.out.finish())
+	out := a.out
+	if a.out = nil; !a.aborted {
+		a.handler.Transmit(out.finish())
 	}
+	builders.Put(out)
 }
