@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"runtime/pprof"
 	"slices"
 	"time"
@@ -131,6 +132,7 @@ func play(work workload.Work, others players, profile string) (*run, error) {
 	motion := workload.NewMotion(work.Scenario, work.Seed)
 	r := &run{players: others, tickMS: make([]float64, 0, workload.MeasuredTicks)}
 	r.sent = outbox{make([]byte, 0, work.Scenario.Players<<16), make([]packet, 0, work.Scenario.Players<<6)}
+	debug.FreeOSMemory() // of the last run, which the runtime would otherwise do during the timed ticks
 	before := liveHeap()
 	server, err := sightline.NewServer(work.NewGame(), sightline.ServerOptions{})
 	if err != nil {
@@ -145,10 +147,10 @@ func play(work workload.Work, others players, profile string) (*run, error) {
 	if err := r.ticks(workload.WarmupTicks, true); err != nil {
 		return nil, err
 	}
-	r.heap = liveHeap() - before
 	if err := withProfile(profile, r.measure); err != nil {
 		return nil, err
 	}
+	r.heap = liveHeap() - before
 	if err := r.measureJoinBytes(); err != nil {
 		return nil, err
 	}
