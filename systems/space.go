@@ -189,7 +189,10 @@ func (s *Space) EndTick() {
 
 // position returns where the entity in a slot was at the last refresh.
 func (s *Space) position(slot uint32) (Vec, bool) {
-	p := at(s.places, slot)
+	if int(slot) >= len(s.places) {
+		return Vec{}, false
+	}
+	p := &s.places[slot]
 	return p.Vec, p.index != 0
 }
 

@@ -32,7 +32,9 @@ func (at Cursor) BitLen() int { return int(at.pos) }
 
 // Open makes room for n more bytes, and returns what to write them with. Nothing else may write until Close.
 func (w *Writer) Open(n int) ([]byte, Cursor) {
-	w.reserve(n)
+	if int(w.at.pos>>3)+n > len(w.buf)-slack { // reserve, spelt out to fit the inliner's budget
+		w.grow(n)
+	}
 	return w.buf, w.at
 }
 
@@ -51,9 +53,11 @@ func (w *Writer) Len() int { return int((w.at.pos + 7) >> 3) }
 // Bytes returns what was written. It is valid until the next write.
 func (w *Writer) Bytes() []byte { return w.buf[:w.Len()] }
 
-// reserve makes room for n bytes, and for the whole words that writing stores and Copy loads.
+// slack allows for the whole words that writing stores and Copy loads.
+const slack = 16
+
 func (w *Writer) reserve(n int) {
-	if int(w.at.pos>>3)+n+16 > len(w.buf) {
+	if int(w.at.pos>>3)+n > len(w.buf)-slack {
 		w.grow(n)
 	}
 }
