@@ -35,23 +35,17 @@ func (n bundlingNet) ListenUDP(network string, addr *net.UDPAddr) (transport.UDP
 	if err != nil {
 		return nil, err
 	}
-	return newBundler(socket), nil
+	return &bundler{UDPConn: socket}, nil
 }
 
 type bundler struct {
 	transport.UDPConn
-	due *time.Timer
 
 	mu    sync.Mutex
+	due   *time.Timer // runs while something is held
 	held  []byte
 	to    *net.UDPAddr
 	since time.Time
-}
-
-func newBundler(socket transport.UDPConn) *bundler {
-	b := &bundler{UDPConn: socket}
-	b.due = time.AfterFunc(dueAfter, b.flush)
-	return b
 }
 
 func (b *bundler) WriteTo(datagram []byte, addr net.Addr) (int, error) {
@@ -64,8 +58,7 @@ func (b *bundler) WriteTo(datagram []byte, addr net.Addr) (int, error) {
 	switch {
 	case len(datagram) == plainAck:
 		if len(b.held) == 0 {
-			b.since = time.Now()
-			b.due.Reset(dueAfter)
+			b.since, b.due = time.Now(), time.AfterFunc(dueAfter, b.flush)
 		}
 		b.held, b.to = append(b.held[:0], datagram...), to
 	case len(b.held) > 0 && time.Since(b.since) >= ripeAfter && plainAck+len(datagram) <= longestBundle:
@@ -89,7 +82,8 @@ func (b *bundler) flush() {
 }
 
 func (b *bundler) release() {
-	if b.due.Stop(); len(b.held) > 0 {
+	if len(b.held) > 0 {
+		b.due.Stop()
 		_, _ = b.UDPConn.WriteTo(b.held, b.to) // It is as if lost on the way.
 		b.held = b.held[:0]
 	}

@@ -31,7 +31,7 @@ func TestAcknowledgementsTravelWithMessages(t *testing.T) {
 	message, longest, stun := record(100, 0), record(longestBundle, 0), make([]byte, plainAck)
 	synctest.Test(t, func(t *testing.T) {
 		w := wire{sent: make(chan []byte, 16)}
-		b := newBundler(w)
+		b := &bundler{UDPConn: w}
 		exchange := func(wait time.Duration, datagrams ...[]byte) (sent [][]byte) {
 			time.Sleep(wait)
 			for _, datagram := range datagrams {
