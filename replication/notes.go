@@ -37,9 +37,6 @@ func (n *notes) introduce(slot uint32) bool {
 }
 
 func (n *notes) forgetIntroductions(span bitset.Span) {
-	if n.pins.count == 0 {
-		return
-	}
 	for slot := range span.All() {
 		if p := n.pins.get(slot); p.introduced {
 			n.pins.set(slot, pin{until: p.until})

@@ -192,8 +192,8 @@ func (c *Coder) appendMap(dst []byte, f *Field, m reflect.Value) []byte {
 		s.bytes = c.Append(c.Append(s.bytes, f.Key, key), f.Elem, elem)
 		s.entries = append(s.entries, newMapEntry(s.bytes, start))
 	}
-	s.spare = slices.Grow(s.spare[:0], len(s.entries))
-	sortEntries(s.bytes, s.entries, s.spare[:len(s.entries)], 0)
+	s.spare = reused(s.spare, len(s.entries))
+	sortEntries(s.bytes, s.entries, s.spare, 0)
 	for _, entry := range s.entries {
 		dst = append(dst, s.bytes[entry.start:entry.end]...)
 	}

@@ -206,16 +206,10 @@ func (s *Space) positionNow(e ecs.Entity) (Vec, bool) {
 	return v, v.isFinite()
 }
 
-// depth returns 0 if the third axis can be left out of distances from centre.
-func (s *Space) depth(centre Vec, depth float32) float32 {
-	if len(s.axes.offsets) == 2 && centre.Z == 0 {
-		return 0
-	}
-	return depth
-}
-
 func (s *Space) within(dst []uint32, centre Vec, radius, depth float32) []uint32 {
-	depth = s.depth(centre, depth)
+	if len(s.axes.offsets) == 2 && centre.Z == 0 {
+		depth = 0
+	}
 	return s.resting.within(s.sorted().within(dst, centre, radius, depth), centre, radius, depth)
 }
 
